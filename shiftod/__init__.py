@@ -1,0 +1,30 @@
+"""Mean-shift and medoid-shift outlier detection, exact and fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shiftod.baselines.sweep import sweep_k
+    from shiftod.estimators.neighbors import kneighbors
+    from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus, ShiftFilter
+
+__version__ = "0.1.0"
+__all__ = ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter", "kneighbors", "sweep_k"]
+
+# Names load on first use, so that the command line starts without Numba or scikit-learn.
+_HOMES = {
+    "baselines.sweep": ["sweep_k"],
+    "estimators.neighbors": ["kneighbors"],
+    "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"shiftod.{module}"), name)
+    raise AttributeError(f"module 'shiftod' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

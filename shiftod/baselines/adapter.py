@@ -1,0 +1,90 @@
+"""Run any PyOD or scikit-learn detector under this package's rules."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_outlier_detector
+
+from shiftod.core.arrays import Floats
+from shiftod.core.ordering import collapse_rows
+from shiftod.errors import InputError
+from shiftod.estimators.base import Detector
+from shiftod.estimators.checks import check_count, check_k, check_numbers
+
+
+class Adapter(Detector):
+    """Wraps a detector so that higher is more outlying, and the order of rows changes no score.
+
+    Args:
+        detector: A PyOD detector, a scikit-learn one, or any object whose `fit(X)` sets
+            `decision_scores_`. A copy is fitted, on the rows sorted by value.
+        contamination: As for `NeighborDetector`.
+        max_rows: With more rows than this, fit on a sample of this size, and score every row as new.
+        random_state: The seed of that sample.
+
+    >>> from pyod.models.iforest import IForest
+    >>> Adapter(IForest(random_state=0), contamination=0.2).fit_predict([[0], [1], [2], [3], [50]])
+    array([0, 0, 0, 0, 1])
+    """
+
+    def __init__(
+        self, detector: Any, contamination: float | str = "auto", max_rows: int | None = None, random_state: int = 0
+    ) -> None:
+        self.detector = detector
+        self.contamination = contamination
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def _fit_scores(self, X: Any) -> Floats:
+        values = check_numbers(X, self)
+        k = getattr(self.detector, "n_neighbors", None)
+        check_k(k if isinstance(k, int) else 1, len(values))
+        self._points, inverse = collapse_rows(values)
+        counts = np.bincount(inverse)
+        rows = self._points.repeat(counts, axis=0)
+        self.detector_ = deepcopy(self.detector)
+        if self.max_rows is not None and len(rows) > check_count("max_rows", self.max_rows, 2):
+            self.detector_.fit(np.random.default_rng(self.random_state).choice(rows, self.max_rows, replace=False))
+            self._scores = self._ask(self._points)
+        else:
+            self.detector_.fit(rows)
+            self._scores = self._fitted_scores(rows)[counts.cumsum() - counts]  # equal rows, equal scores
+        return self._scores[inverse]
+
+    def _new_scores(self, X: Any) -> Floats:
+        values = check_numbers(X, self, fitting=False)
+        points, inverse = collapse_rows(np.vstack((self._points, values)))
+        scores = np.full(len(points), np.nan)
+        scores[inverse[: len(self._points)]] = self._scores
+        if (unseen := np.isnan(scores)).any():
+            scores[unseen] = self._ask(points[unseen])
+        return scores[inverse[len(self._points) :]]
+
+    def _fitted_scores(self, rows: Floats) -> Floats:
+        # Scoring the fitted rows as new ones would count each as its own neighbour.
+        if hasattr(self.detector_, "decision_scores_"):
+            return self._checked(self.detector_.decision_scores_, rows)
+        if hasattr(self.detector_, "negative_outlier_factor_"):
+            return self._checked(-self.detector_.negative_outlier_factor_, rows)
+        return self._ask(rows)
+
+    def _ask(self, rows: Floats) -> Floats:
+        detector = self.detector_
+        if hasattr(detector, "decision_scores_") and hasattr(detector, "decision_function"):
+            return self._checked(detector.decision_function(rows), rows)
+        if hasattr(detector, "score_samples"):  # scikit-learn's sign: higher is more normal
+            return self._checked(-detector.score_samples(rows), rows)
+        if hasattr(detector, "__sklearn_tags__") and is_outlier_detector(detector):
+            raise InputError(f"{type(detector).__name__} cannot score new rows with these settings.")
+        raise InputError(
+            f"{type(detector).__name__} gives no scores. Its fit must set decision_scores_, "
+            "and new rows need decision_function; or give it score_samples."
+        )
+
+    def _checked(self, scores: Any, rows: Floats) -> Floats:
+        scores = np.asarray(scores, float).ravel()
+        if len(scores) != len(rows) or not np.isfinite(scores).all():
+            finite = np.isfinite(scores).sum()
+            raise InputError(f"{type(self.detector).__name__} gave {finite} finite scores for {len(rows)} rows.")
+        return scores

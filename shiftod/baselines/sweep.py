@@ -1,0 +1,94 @@
+"""Many detectors and many k from one search."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+
+from shiftod.baselines.nearest import KNN, LOF, ODIN
+from shiftod.core.arrays import Floats
+from shiftod.core.cloud import Cloud
+from shiftod.core.survey import Survey
+from shiftod.core.threads import run_each
+from shiftod.errors import InputError, unknown
+from shiftod.estimators.base import NeighborDetector
+from shiftod.estimators.checks import check_k, check_threads
+from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus
+from shiftod.estimators.workspace import Workspace
+
+DETECTORS: dict[str, type[NeighborDetector]] = {
+    "mod": MOD,
+    "dod": DOD,
+    "mod_plus": MODPlus,
+    "dod_plus": DODPlus,
+    "knn": KNN,
+    "lof": LOF,
+    "odin": ODIN,
+}
+
+
+class SharedSearch:
+    """Data searched once, at the largest k."""
+
+    def __init__(self, X: Any, ks: Iterable[Any], metric: str, threads: int) -> None:
+        encoding = encoding_for(metric, threads)
+        rows = encoding.fit(X, None)
+        self.ks = [check_k(k, len(rows)) for k in ks]
+        if not self.ks:
+            raise InputError("There is no k to sweep. Pass at least one, as in range(2, 101).")
+        cloud, self._inverse = Cloud.of(encoding.space, rows)
+        self._survey = Survey(cloud, max(self.ks))
+        self._survey.rows  # noqa: B018 - search now, on all cores, and not inside the first k's thread
+
+    def workspace(self, k: int) -> Workspace:
+        """Where the detectors with this k share their shifts."""
+        return Workspace(self._survey, k)
+
+    def scores(self, detector: NeighborDetector, work: Workspace) -> Floats:
+        """What `decision_scores_` would be after a fit with the workspace's k."""
+        return detector.score_points(work).take(self._inverse)
+
+
+def named_detector(name: str, **settings: Any) -> NeighborDetector:
+    """A detector by its name in configs, with those of the settings that it has."""
+    if name not in DETECTORS:
+        raise unknown("detector", name, DETECTORS)
+    detector = DETECTORS[name]()
+    detector.set_params(**{key: settings[key] for key in detector.get_params() if key in settings})
+    detector.check_settings()
+    return detector
+
+
+def sweep_k(
+    X: Any,
+    detectors: str | Iterable[str],
+    ks: Iterable[int],
+    n_iter: int = 3,
+    metric: str = "euclidean",
+    n_jobs: int | None = -1,
+) -> dict[str, Floats]:
+    """Score X with each named detector at each k. The result maps a name to (len(ks), n) scores.
+
+    The scores equal those of separate fits, bit for bit. The unshifted data is searched once.
+    Later shifts depend on k, so each k has its own, which a detector shares with its plus variant.
+
+    >>> sweep_k([[0], [1], [3], [10]], ["knn"], [1, 2])["knn"]
+    array([[1., 1., 2., 7.],
+           [3., 2., 3., 9.]])
+    """
+    names = [detectors] if isinstance(detectors, str) else detectors
+    templates = {name: named_detector(name, n_iter=n_iter, metric=metric) for name in names}
+    threads = check_threads(n_jobs)
+    search = SharedSearch(X, ks, metric, threads)
+    scores = {name: np.empty((len(search.ks), len(X))) for name in templates}
+
+    def score(line: int) -> None:
+        work = search.workspace(search.ks[line])
+        for name, template in templates.items():
+            scores[name][line] = search.scores(copy(template), work)
+
+    run_each(score, range(len(search.ks)), threads, "Sweeping k")
+    return scores

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: neighbour search, shifting and the kernels under them."""

@@ -1,0 +1,23 @@
+"""Names for the arrays that pass between kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+class Graph(NamedTuple):
+    """One line a point: its neighbours, nearest first, and how far they are."""
+
+    distances: Floats
+    neighbors: Ints
+
+    @classmethod
+    def empty(cls, n_points: int, k: int) -> "Graph":
+        return cls(np.empty((n_points, k)), np.empty((n_points, k), np.int32))

@@ -1,0 +1,72 @@
+"""Rows, with the equal ones collapsed into one point and a count."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Graph, Ints
+from shiftod.core.graphs import put_lines, repeat_copies
+from shiftod.core.space import Index, Space, Visitor
+
+
+class Cloud:
+    """Distinct points in order of value, and how many rows each stands for."""
+
+    def __init__(self, space: Space, points: Array, counts: Ints) -> None:
+        self.space, self.points, self.counts = space, points, counts.astype(np.int32)
+        self.n_rows = int(counts.sum())
+
+    @classmethod
+    def of(cls, space: Space, rows: Array, counts: Ints | None = None) -> tuple["Cloud", Ints]:
+        """Collapse rows, which may have counts already. Also give each row's point."""
+        points, inverse = space.collapse(rows)
+        return cls(space, points, np.bincount(inverse, counts)), inverse
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "index"}
+
+    @cached_property
+    def index(self) -> Index:
+        return self.space.index(self.points)
+
+    def drop_index(self) -> None:
+        """Free the index. It is built again if new rows need it."""
+        vars(self).pop("index", None)
+
+    def visit_distinct(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
+        """Search for the k nearest other points, or all if there are fewer. See `Index.search`."""
+        if k := self._available(k, queries):
+            self.index.search(k, visit, queries)
+        else:
+            visit(np.zeros(1, np.int32), Graph.empty(1, 0))
+
+    def visit(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
+        """Search for the k nearest other rows, each listed as the id of its point."""
+
+        def visit_rows(ids: Ints, found: Graph) -> None:
+            visit(ids, self.with_copies(found, k, ids if queries is None else None))
+
+        self.visit_distinct(k, visit_rows, queries)
+
+    def distinct_graph(self, k: int, queries: Array | None = None) -> Graph:
+        """All that `visit_distinct` finds, as one graph."""
+        graph = Graph.empty(len(self if queries is None else queries), self._available(k, queries))
+        self.visit_distinct(k, lambda ids, found: put_lines(found, ids, graph), queries)
+        return graph
+
+    def with_copies(self, found: Graph, k: int, own_ids: Ints | None) -> Graph:
+        """Turn the k nearest points into the k nearest rows. `own_ids` is None for new rows."""
+        if self.n_rows == len(self):
+            return found
+        full = Graph.empty(len(found.neighbors), k)
+        repeat_copies(
+            found, self.counts, np.full(len(full.neighbors), -1, np.int32) if own_ids is None else own_ids, full
+        )
+        return full
+
+    def _available(self, k: int, queries: Array | None) -> int:
+        return min(k, len(self) - (queries is None))

@@ -1,0 +1,105 @@
+"""Kernels over lists of neighbours, whatever the distance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.jit import kernel
+
+MEDOID_TOLERANCE = 1e-12
+
+
+@kernel
+def repeat_copies(found: Graph, counts: Ints, own_ids: Ints, full: Graph) -> None:
+    """List each distinct neighbour once for every row that it stands for, until a line is full.
+
+    A point's own copies come first. A query that is not one of the points has the own id -1.
+    """
+    k = full.neighbors.shape[1]
+    for line in range(len(own_ids)):
+        neighbor, distance = own_ids[line], 0.0
+        left = counts[neighbor] - 1 if neighbor >= 0 else 0
+        source = 0
+        for place in range(k):
+            if left == 0:
+                neighbor, distance = found.neighbors[line, source], found.distances[line, source]
+                left = counts[neighbor]
+                source += 1
+            full.neighbors[line, place], full.distances[line, place] = neighbor, distance
+            left -= 1
+
+
+@kernel
+def count_repeats(neighbors: Ints) -> tuple[Ints, Ints]:
+    """Undo `repeat_copies`: give each line's distinct members, and how often each is listed."""
+    members, weights = np.zeros(neighbors.shape, np.int32), np.zeros(neighbors.shape, np.int32)
+    for line in range(len(neighbors)):
+        size, last = 0, -1
+        for neighbor in neighbors[line]:
+            size += neighbor != last
+            members[line, size - 1] = last = neighbor
+            weights[line, size - 1] += 1
+    return members, weights
+
+
+@kernel
+def pick_medoids(members: Ints, weights: Ints, totals: Floats) -> Ints:
+    """The first, and so nearest, member of each line whose total ties with the least."""
+    medoids = np.empty(len(members), np.int32)
+    for line in range(len(members)):
+        least = np.inf
+        for place in range(members.shape[1]):
+            least = min(least, totals[line, place] if weights[line, place] else np.inf)
+        place = 0
+        while totals[line, place] > least * (1 + MEDOID_TOLERANCE):
+            place += 1
+        medoids[line] = members[line, place]
+    return medoids
+
+
+@kernel
+def sum_over(values: Floats, neighbors: Ints, k: int) -> Floats:
+    """Add up the values of each line's first k neighbours, nearest first."""
+    sums = np.empty(len(neighbors))
+    for line in range(len(neighbors)):
+        total = 0.0
+        for place in range(k):
+            total += values[np.uint32(neighbors[line, place])]
+        sums[line] = total
+    return sums
+
+
+class RowGroups(NamedTuple):
+    """The rows that each point stands for, in order of position."""
+
+    rows: Ints
+    starts: Ints
+
+    @classmethod
+    def of(cls, inverse: Ints, counts: Ints) -> "RowGroups":
+        keys = inverse.astype(np.int64) << 32 | np.arange(len(inverse))  # faster than a stable argsort
+        return cls(np.sort(keys).astype(np.int32), np.concatenate(([0], counts.cumsum())).astype(np.int32))
+
+
+@kernel
+def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances: Floats, indices: Ints) -> None:
+    """Write some points' neighbours out for each of their rows, as row numbers."""
+    for line, point in enumerate(ids):
+        for own in range(groups.starts[point], groups.starts[point + 1]):
+            row, last, copy = groups.rows[own], -1, 0
+            for place in range(indices.shape[1]):
+                neighbor = np.uint32(found.neighbors[line, place])
+                copy = copy + 1 if neighbor == last else groups.starts[neighbor]
+                copy += copy == own
+                indices[row, place], last = groups.rows[np.uint32(copy)], neighbor
+                distances[row, place] = found.distances[line, place] * unit
+
+
+@kernel
+def put_lines(source: Graph, lines: Ints, target: Graph) -> None:
+    """As `target[lines] = source`, without the GIL."""
+    for place, line in enumerate(lines):
+        for column in range(source.neighbors.shape[1]):
+            target.distances[line, column] = source.distances[place, column]
+            target.neighbors[line, column] = source.neighbors[place, column]

@@ -1,0 +1,41 @@
+"""The decorators that compile this package's kernels."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _core_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba's cache watches only the kernel's own file. The name is part of the cache's key,
+    # so a digest in it retires the kernel when anything that it may call has changed.
+    function.__qualname__ += f"_{_core_digest()}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, njit(**options)(function))
+
+
+def _internal(**options: Any) -> Callable[[Function], Function]:
+    compile_ = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    return cast(Callable[[Function], Function], compile_)
+
+
+# For functions that only kernels call. `step` and `inline` cannot allocate, and in return
+# skip the atomic reference counts that would dominate an inner loop.
+allocating = _internal()
+step = _internal(_nrt=False)
+inline = _internal(_nrt=False, forceinline=True)

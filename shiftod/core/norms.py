@@ -1,0 +1,54 @@
+"""The arithmetic of a distance between vectors, which every path shares.
+
+A distance is `finish` of a total that `add_gap` builds up column by column, in float64 and
+without fused roundings. Lanes hold different pairs, never different columns of one pair.
+"""
+
+import numpy as np
+
+from shiftod.core import simd
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.jit import inline, kernel, step
+from shiftod.core.simd import Lanes
+
+EUCLIDEAN, MANHATTAN = range(2)
+LANES = 8
+
+
+@inline
+def add_gap(total: Lanes, gap: Lanes, norm: int) -> Lanes:
+    """Add one column's differences to the totals."""
+    return total + (simd.absolute(gap) if norm == MANHATTAN else gap * gap)
+
+
+@inline
+def finish(total: Lanes, norm: int) -> Lanes:
+    """Turn totals into distances."""
+    return simd.sqrt(total) if norm == EUCLIDEAN else total
+
+
+@step
+def totals_to(query: Floats, points: Floats, ids: Ints, count: int, norm: int, totals: Floats) -> None:
+    """Write the totals from a query to the first `count` of `ids`."""
+    width = len(query)
+    for start in range(0, count, LANES):
+        rows = simd.convert(simd.load_first(ids, start, LANES, count - start), np.int64) * width
+        total = simd.full(0.0, LANES)
+        for column in range(width):
+            total = add_gap(total, simd.gather(points, rows + column) - query[column], norm)
+        simd.store_first(totals, start, total, count - start)
+
+
+@kernel
+def paired_distances(left: Floats, right: Floats, norm: int) -> Floats:
+    """The distance between each row of `left` and the same row of `right`."""
+    count, width = left.shape
+    distances = np.empty(count)
+    left, right = left.reshape(-1), right.reshape(-1)
+    for start in range(0, count, LANES):
+        rows = simd.minimum(simd.convert(simd.lane_numbers(LANES), np.int64) + start, count - 1) * width
+        total = simd.full(0.0, LANES)
+        for column in range(width):
+            total = add_gap(total, simd.gather(left, rows + column) - simd.gather(right, rows + column), norm)
+        simd.store_first(distances, start, finish(total, norm), count - start)
+    return distances

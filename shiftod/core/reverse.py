@@ -1,0 +1,35 @@
+"""Reverse neighbours: which points have a query within their reach."""
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Floats, Graph, Ints
+from shiftod.core.cloud import Cloud
+
+
+def count_reaching(cloud: Cloud, radii: Floats, queries: Array) -> Floats:
+    """For each query, count the cloud's rows that have it within their radius.
+
+    The points search among the queries, with a growing k until each has seen past its radius.
+    """
+    targets, inverse = Cloud.of(cloud.space, queries)
+    partial_counts: list[Floats] = []
+    unfinished: list[Ints] = []
+    searchers, k = np.arange(len(cloud)), 8
+
+    def tally(lines: Ints, found: Graph) -> None:
+        ids = searchers[lines]
+        within = found.distances <= radii[ids, None]
+        done = ~within[:, -1] | (k >= len(targets))
+        line, place = np.nonzero(within & done[:, None])
+        partial_counts.append(np.column_stack((found.neighbors[line, place], cloud.counts[ids[line]])))
+        unfinished.append(ids[~done])
+
+    counts = np.zeros(len(targets))
+    while len(searchers):
+        targets.visit_distinct(k, tally, cloud.points[searchers])
+        reached, weights = np.concatenate(partial_counts).T
+        counts += np.bincount(reached, weights, len(targets))
+        searchers, k = np.concatenate(unfinished), 4 * k
+        partial_counts.clear()
+        unfinished.clear()
+    return counts[inverse]

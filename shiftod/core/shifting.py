@@ -1,0 +1,60 @@
+"""Mean shift and medoid shift, for any distance."""
+
+from typing import Literal
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Graph, Ints
+from shiftod.core.cloud import Cloud
+from shiftod.core.graphs import count_repeats, pick_medoids
+from shiftod.core.survey import Survey
+
+Center = Literal["mean", "medoid"]
+
+
+def shift_once(survey: Survey, k: int, center: Center) -> Array:
+    """Move each surveyed point to the centre of its k neighbours."""
+    space, points = survey.cloud.space, survey.cloud.points
+    moved = np.empty((len(survey.points), *points.shape[1:]), points.dtype)
+
+    def move(ids: Ints, found: Graph) -> None:
+        if center == "mean":
+            moved[ids] = space.means(points, found.neighbors)
+        else:
+            members, weights = count_repeats(found.neighbors)
+            moved[ids] = points[pick_medoids(members, weights, space.totals(points, members, weights))]
+
+    survey.visit(k, move)
+    return moved
+
+
+class Shifts:
+    """A cloud's points, shifted again and again. `advance` carries on where it stopped."""
+
+    def __init__(self, survey: Survey, k: int, center: Center) -> None:
+        self.k, self.center = k, center
+        self.clouds = [survey.cloud]  # what each shift searched
+        self.positions = shift_once(survey, k, center)
+        self._places = np.arange(len(survey.cloud), dtype=np.int32)  # each point's line in `positions`
+
+    def advance(self, n_iter: int) -> None:
+        """Shift until there have been `n_iter` shifts in all."""
+        while len(self.clouds) < n_iter:
+            last = self.clouds[-1]
+            last.drop_index()
+            cloud, inverse = Cloud.of(last.space, self.positions, last.counts)
+            self.clouds.append(cloud)
+            self._places = inverse.take(self._places)
+            self.positions = shift_once(Survey(cloud, self.k, shared=False), self.k, self.center)
+
+    def ends(self) -> Array:
+        """Where each of the first cloud's points is now."""
+        return self.positions.take(self._places, axis=0)
+
+
+def follow(survey: Survey, clouds: list[Cloud], k: int, center: Center) -> Array:
+    """Shift new points against each cloud in turn. `survey` is theirs in the first."""
+    positions = shift_once(survey, k, center)
+    for cloud in clouds[1:]:
+        positions = shift_once(Survey(cloud, k, positions, shared=False), k, center)
+    return positions

@@ -1,0 +1,64 @@
+"""One search of the unshifted data, shared by every score and every k that asks for it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Floats, Graph, Ints
+from shiftod.core.cloud import Cloud
+from shiftod.core.space import Visitor
+from shiftod.core.threads import run_each, spans
+
+_ENTRIES_PER_BLOCK = 2**15
+
+
+class Survey:
+    """The neighbours in a cloud, up to `max_k`, of its own points or of new `queries`.
+
+    A smaller k's neighbours are the first of a larger one's, as the order has no ties. With
+    `shared`, the search runs once and is kept; otherwise `visit` streams it.
+    """
+
+    def __init__(self, cloud: Cloud, max_k: int, queries: Array | None = None, shared: bool = True) -> None:
+        self.cloud, self.max_k, self.queries, self.shared = cloud, max_k, queries, shared
+
+    @property
+    def points(self) -> Array:
+        """Those whose neighbours are listed."""
+        return self.cloud.points if self.queries is None else self.queries
+
+    @cached_property
+    def distinct(self) -> Graph:
+        """The nearest other points."""
+        return self.cloud.distinct_graph(self.max_k, self.queries)
+
+    @cached_property
+    def rows(self) -> Graph:
+        """The nearest other rows, each listed as the id of its point."""
+        own_ids = np.arange(len(self.cloud), dtype=np.int32) if self.queries is None else None
+        return self.cloud.with_copies(self.distinct, self.max_k, own_ids)
+
+    def twins(self) -> Ints:
+        """The point that each query equals, or -1."""
+        return np.where(self.distinct.distances[:, 0] == 0, self.distinct.neighbors[:, 0], -1)
+
+    def kth_distances(self, k: int) -> Floats:
+        """The distance to the k-th nearest other row."""
+        if self.shared:
+            return self.rows.distances[:, k - 1].copy()
+        distances = np.empty(len(self.points))
+        self.visit(k, lambda ids, found: distances.put(ids, found.distances[:, -1]))
+        return distances
+
+    def visit(self, k: int, visit: Visitor) -> None:
+        """As `Cloud.visit`."""
+        if not self.shared:
+            self.cloud.visit(k, visit, self.queries)
+            return
+        graph = self.rows
+
+        def visit_block(span: slice) -> None:
+            ids: Ints = np.arange(span.start, span.stop, dtype=np.int32)
+            visit(ids, Graph(*(np.ascontiguousarray(part[span, :k]) for part in graph)))
+
+        run_each(visit_block, spans(len(self.points), _ENTRIES_PER_BLOCK // k), self.cloud.space.threads)

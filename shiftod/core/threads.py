@@ -1,0 +1,84 @@
+"""Run short pieces of work on several cores.
+
+Numba's own `parallel=True` does not survive a fork or calls from two threads, and holds Ctrl-C
+back. Plain threads over kernels that release the GIL have none of these faults.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from shiftod.core.progress import progress
+
+Piece = TypeVar("Piece")
+
+_usable_cores = cache(cpu_count)
+_worker = threading.local()  # while a thread has a piece in hand, `failures` is its team's
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is one core, -1 all, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    return int(n_jobs) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+
+
+def spans(total: int, size: int) -> list[slice]:
+    """Cut `range(total)` into slices of at most `size`."""
+    size = max(1, size)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def run_each(work: Callable[[Piece], object], pieces: Iterable[Piece], threads: int, label: str = "Working") -> None:
+    """Call `work` on every piece. The calling thread takes part, and so sees Ctrl-C.
+
+    Calls may nest. Only the outermost that has several pieces starts threads, and the inner
+    ones stop as soon as it fails.
+    """
+    waiting = deque(pieces)
+    outer_failures = getattr(_worker, "failures", None)
+    if outer_failures is None and len(waiting) > 1:
+        _run_team(work, waiting, threads, label)
+        return
+    for piece in waiting:
+        if outer_failures:
+            raise CancelledError
+        work(piece)
+
+
+def _run_team(work: Callable[[Piece], object], waiting: deque[Piece], threads: int, label: str) -> None:
+    total = len(waiting)
+    failures: list[BaseException] = []
+
+    def drain(report: Callable[[int], None]) -> None:
+        _worker.failures = failures
+        try:
+            while not failures:
+                try:
+                    piece = waiting.popleft()
+                except IndexError:
+                    return
+                work(piece)
+                report(total - len(waiting))
+        except BaseException as failure:
+            failures.append(failure)
+        finally:
+            _worker.failures = None
+
+    helpers = [threading.Thread(target=drain, args=[lambda _: None]) for _ in range(min(threads, total) - 1)]
+    for helper in helpers:
+        helper.start()
+    try:
+        with progress(label, total) as report:
+            drain(report)
+            for helper in helpers:
+                helper.join()
+    except KeyboardInterrupt as interrupt:
+        failures.insert(0, interrupt)
+    if failures:
+        raise failures[0]

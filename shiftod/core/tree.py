@@ -1,0 +1,177 @@
+"""Build a kd-tree whose leaves are blocks that a vector instruction scans."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftod.core import simd
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.jit import inline, kernel, step
+from shiftod.core.norms import LANES
+from shiftod.core.threads import run_each, spans
+
+LEAF = 32
+_SAMPLE = 32
+_ROWS_PER_THREAD = 8192
+
+
+class Tree(NamedTuple):
+    """Nodes 0 to n_leaves - 1 are the leaves. Node n_leaves + i parts leaf i from leaf i + 1."""
+
+    order: Ints  # the points' ids, leaf after leaf, then a leaf's worth of padding
+    starts: Ints  # where each leaf begins in `order`, and where the last ends
+    blocks: Floats  # (leaf, column, lane), padded with infinity
+    boxes: Floats  # (node, 2, column): the least and greatest values
+    children: Ints  # (inner node, 2)
+    columns: Ints  # an inner node sends a value up to its pivot in this column to the left
+    pivots: Floats
+    root: int
+    depth: int
+
+
+class _Cuts(NamedTuple):
+    """Each inner node, stored at the place in `order` where its right side begins."""
+
+    depths: Ints  # 0 where there is no cut
+    columns: Ints
+    pivots: Floats
+
+
+@inline
+def _choose_cut(points: Floats, ids: Ints) -> tuple[int, float]:
+    """The column in which a sample varies most, and its mean there.
+
+    Unlike a median, a mean falls into the gaps of discrete and clustered data.
+    """
+    width = points.shape[1]
+    count = min(len(ids), _SAMPLE if len(ids) > 4 * LEAF else _SAMPLE // 2)
+    stride = len(ids) // count
+    best_column, best_spread, pivot = 0, -1.0, 0.0
+    for column in range(0, width, LANES):
+        origin = simd.load_first(points, (ids[0], column), LANES, width - column)
+        total, squares = simd.full(0.0, LANES), simd.full(0.0, LANES)
+        for place in range(stride // 2, count * stride, stride):
+            offset = simd.load_first(points, (ids[place], column), LANES, width - column) - origin
+            total += offset
+            squares += offset * offset
+        spread = simd.where(simd.lane_numbers(LANES) < width - column, squares - total * total / count, -1.0)
+        widest = simd.largest(spread)
+        if widest > best_spread:
+            lane = simd.lowest_bit(simd.bits(spread == widest))
+            best_column, best_spread = column + lane, widest
+            pivot = simd.add_up(simd.where(simd.lane_numbers(LANES) == lane, origin + total / count, 0.0))
+    return best_column, pivot
+
+
+@inline
+def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints) -> int:
+    """Move the ids with a value up to the pivot to the front, keeping their order. Count them."""
+    left, right = np.uint64(0), np.uint64(0)
+    for point in ids:
+        goes_right = np.uint64(points[np.uint32(point), np.uint32(column)] > pivot)
+        ids[left] = spare[right] = point  # no branch: the wrong copy is overwritten later
+        left += np.uint64(1) - goes_right
+        right += goes_right
+    for place in range(right):
+        ids[left + place] = spare[place]
+    return np.int64(left)
+
+
+@kernel
+def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, depth: int, size: int) -> Ints:
+    """Split a range of `order` into pieces of at most `size`. List those that exceed a leaf."""
+    spare = np.empty(stop - start, np.int32)
+    waiting = [(start, stop, depth)]
+    pieces = waiting[:0]
+    while waiting:
+        start, stop, depth = waiting.pop()
+        if stop - start <= size:
+            if stop - start > LEAF:
+                pieces.append((start, stop, depth))
+            continue
+        column, pivot = _choose_cut(points, order[start:stop])
+        middle = start + _partition(points, order[start:stop], column, pivot, spare)
+        if middle == start or middle == stop:  # rounding; any cut is valid, as boxes come from the data
+            middle = (start + stop) // 2
+        cuts.depths[middle], cuts.columns[middle], cuts.pivots[middle] = depth, column, pivot
+        waiting.append((middle, stop, depth + 1))
+        waiting.append((start, middle, depth + 1))
+    return pieces
+
+
+@kernel
+def _fill_leaves(points: Floats, tree: Tree, first: int, last: int) -> None:
+    """Copy some leaves' points into their blocks, and measure their boxes."""
+    for leaf in range(first, last):
+        start, size = tree.starts[leaf], tree.starts[leaf + 1] - tree.starts[leaf]
+        for lane in range(size):
+            point = np.uint32(tree.order[start + lane])
+            for column in range(points.shape[1]):
+                tree.blocks[leaf, column, lane] = points[point, column]
+        used = simd.lane_numbers(LEAF) < size
+        for column in range(points.shape[1]):
+            values = simd.where(used, simd.load(tree.blocks, (leaf, column, 0), LEAF), np.inf)
+            simd.store(tree.blocks, (leaf, column, 0), values)
+            tree.boxes[leaf, 0, column] = simd.smallest(values)
+            tree.boxes[leaf, 1, column] = simd.largest(simd.where(used, values, -np.inf))
+
+
+@step
+def _join(tree: Tree, cut: int, right: int) -> int:
+    """Give an inner node its right child, and the box around both children."""
+    node, left = len(tree.blocks) + cut, tree.children[cut, 0]
+    tree.children[cut, 1] = right
+    for column in range(tree.boxes.shape[2]):
+        tree.boxes[node, 0, column] = min(tree.boxes[left, 0, column], tree.boxes[right, 0, column])
+        tree.boxes[node, 1, column] = max(tree.boxes[left, 1, column], tree.boxes[right, 1, column])
+    return node
+
+
+@kernel
+def _link(tree: Tree, depths: Ints) -> None:
+    """Recover the inner nodes from the depths of the cuts between leaves."""
+    open_cuts = np.empty(tree.depth + 1, np.int64)
+    count = 0
+    for leaf in range(len(tree.blocks)):
+        node, is_last = leaf, leaf == len(depths)
+        while count and (is_last or depths[open_cuts[count - 1]] > depths[leaf]):
+            count -= 1
+            node = _join(tree, open_cuts[count], node)
+        if not is_last:
+            tree.children[leaf, 0] = node
+            open_cuts[count] = leaf
+            count += 1
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def build_tree(points: Floats, threads: int) -> Tree:
+    """Index distinct points."""
+    count, width = points.shape
+    order = np.arange(count + LEAF, dtype=np.int32)
+    cuts = _Cuts(np.zeros(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    pieces = _split(points, order, cuts, 0, count, 1, max(_ROWS_PER_THREAD, count // (2 * threads)))
+    run_each(lambda piece: _split(points, order, cuts, *piece, LEAF), pieces, threads)
+
+    places = np.flatnonzero(cuts.depths > 0)
+    depths, n_leaves = cuts.depths[places], len(places) + 1
+    tree = Tree(
+        order=order,
+        starts=np.concatenate(([0], places, [count])),
+        blocks=aligned_empty((n_leaves, width, LEAF), np.float64),
+        boxes=np.empty((2 * n_leaves - 1, 2, width)),
+        children=np.empty((n_leaves - 1, 2), np.int32),
+        columns=cuts.columns[places],
+        pivots=cuts.pivots[places],
+        root=n_leaves + int(depths.argmin()) if len(places) else 0,
+        depth=int(depths.max(initial=0)),
+    )
+    leaves = spans(n_leaves, 8 * _ROWS_PER_THREAD // LEAF // width)
+    run_each(lambda span: _fill_leaves(points, tree, span.start, span.stop), leaves, threads)
+    _link(tree, depths)
+    return tree

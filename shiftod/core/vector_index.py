@@ -1,0 +1,116 @@
+"""Exact neighbour search among vectors: choose a path from the data, and run it in blocks."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.norms import MANHATTAN
+from shiftod.core.space import Visitor
+from shiftod.core.threads import run_each, spans
+from shiftod.core.tiles import GROUP, Frame, Tiles, build_tiles, choose_frame, in_range, search_tiles
+from shiftod.core.tree import LEAF, build_tree
+from shiftod.core.tree_search import home_leaves, search_tree
+
+_PROBES = 24
+_FEW_POINTS = 256  # either path is done before a probe would be
+_WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
+_ENTRIES_PER_BLOCK = 2**16
+
+
+class Plan(NamedTuple):
+    """What a probe of the data found."""
+
+    use_tiles: bool
+    pairs_per_query: float
+
+
+class VectorIndex:
+    """Distinct vectors, ready to be searched."""
+
+    def __init__(self, points: Floats, norm: int, threads: int) -> None:
+        self.points, self.norm, self.threads = points, norm, threads
+        self.tree = build_tree(points, threads)
+        self._plans: dict[int, Plan] = {}
+
+    @cached_property
+    def frame(self) -> Frame:
+        low, high = self.tree.boxes[self.tree.root]
+        return choose_frame(self.points[:: max(1, len(self.points) // 64)], (high - low).max())
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        return build_tiles(self.points, self.tree.order, self.frame)
+
+    def plan(self, k: int) -> Plan:
+        """Search for a few points in the tree, and compare its counted work with that of tiles."""
+        count, width = self.points.shape
+        if count <= _FEW_POINTS:
+            return Plan(False, count)
+        # Measured costs of 32 pairs, in units of one column of a tile.
+        affordable = _PROBES * (count / LEAF) * (width + 6) / (6 * width + 40)
+        rows = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]
+        rounds = np.ascontiguousarray(rows.reshape(-1, 3).T)  # each covers the whole order
+        found, alone = Graph.empty(rounds.shape[1], min(k, count - 1)), np.arange(rounds.shape[1] + 1)
+        scans = probed = 0
+        for rows in rounds:
+            scans += search_tree(self.tree, self.points, rows, alone, True, self.norm, found)
+            probed += len(rows)
+            if scans > affordable:
+                break
+        # The first scans only fill a shortlist, which tiles have to do as well.
+        if scans - probed * (4 + k / 6) > affordable * probed / _PROBES and self._tiles_resolve(rows, found):
+            return Plan(True, count)
+        return Plan(False, 4 * LEAF * scans / probed)
+
+    def _tiles_resolve(self, rows: Ints, found: Graph) -> bool:
+        """Tell whether float32 can part these points' neighbours from the other points."""
+        if self.norm == MANHATTAN or self.frame.error > 0.01:
+            return False
+        errors = self.frame.error * np.square(self.points[rows] - self.frame.center).sum(axis=1)
+        radii = np.square(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
+        return bool(np.mean(20 * errors < radii) >= 0.75)
+
+    def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
+        """See `Index.search`."""
+        count, width = self.points.shape
+        if k not in self._plans:
+            self._plans[k] = self.plan(k)
+        use_tiles, pairs_per_query = self._plans[k]
+        own = queries is None
+        if queries is None:
+            queries, rows, starts = self.points, self.tree.order[:count], self.tree.starts
+            homes = starts[:-1]
+        else:
+            rows, starts, homes = self._packets(queries)
+            use_tiles = use_tiles and in_range(self.frame, queries)
+        size = min(
+            _WORK_PER_BLOCK / (pairs_per_query * width),
+            _ENTRIES_PER_BLOCK / k,
+            max(len(rows) / (8 * self.threads), 128),
+        )
+        tiles = self.tiles if use_tiles else None
+        if use_tiles:
+            size = min(max(size, 8 * GROUP), 32 * GROUP)
+
+        def search_block(packets: slice) -> None:
+            block_starts = starts[packets.start : packets.stop + 1]
+            block = rows[block_starts[0] : block_starts[-1]]
+            found = Graph.empty(len(block), k)
+            if tiles is None:
+                search_tree(self.tree, queries, block, block_starts - block_starts[0], own, self.norm, found)
+            else:
+                home = homes[(packets.start + packets.stop) // 2]
+                search_tiles(tiles, self.points, queries, block, home, own, self.norm, found)
+            visit(block, found)
+
+        run_each(search_block, spans(len(homes), round(size * len(homes) / len(rows))), self.threads, "Searching")
+
+    def _packets(self, queries: Floats) -> tuple[Ints, Ints, Ints]:
+        """Group queries by leaf. Give their order, and each packet's start and place in the tree."""
+        leaves = home_leaves(self.tree, queries)
+        rows = leaves.argsort().astype(np.int32)
+        leaves = leaves[rows]
+        starts = np.flatnonzero((np.arange(len(rows)) - leaves.searchsorted(leaves)) % LEAF == 0)
+        return rows, np.append(starts, len(rows)), self.tree.starts[leaves[starts]]

@@ -1,0 +1,76 @@
+"""The space of vectors under the Euclidean or Manhattan distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftod.core import simd
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.jit import kernel
+from shiftod.core.norms import LANES, add_gap, finish, paired_distances
+from shiftod.core.ordering import collapse_rows
+from shiftod.core.vector_index import VectorIndex
+
+_MEMBERS = 16
+
+
+@kernel
+def _means(points: Floats, neighbors: Ints) -> Floats:
+    """Average each line's points, adding the nearest first."""
+    (count, k), width = neighbors.shape, points.shape[1]
+    means = np.empty((count, width))
+    for line in range(count):
+        for column in range(0, width, LANES):
+            total = low = high = simd.load_first(points, (neighbors[line, 0], column), LANES, width - column)
+            for place in range(1, k):
+                values = simd.load_first(points, (neighbors[line, np.uint64(place)], column), LANES, width - column)
+                total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
+            # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
+            simd.store_first(means, (line, column), simd.minimum(simd.maximum(total / k, low), high), width - column)
+    return means
+
+
+@kernel
+def _totals(points: Floats, members: Ints, weights: Ints, norm: int) -> Floats:
+    (count, k), width = members.shape, points.shape[1]
+    totals = np.zeros((count, k))
+    block = np.zeros((width, k + _MEMBERS))
+    for line in range(count):
+        size = 0
+        while size < k and weights[line, size]:
+            for column in range(width):
+                block[column, size] = points[members[line, size], column]
+            size += 1
+        for start in range(0, size, _MEMBERS):
+            sums = simd.full(0.0, _MEMBERS)
+            for other in range(size):
+                total = simd.full(0.0, _MEMBERS)
+                for column in range(width):
+                    total = add_gap(total, simd.load(block, (column, start), _MEMBERS) - block[column, other], norm)
+                sums += finish(total, norm) * weights[line, other]
+            simd.store_first(totals, (line, start), sums, size - start)
+    return totals
+
+
+@dataclass(frozen=True)
+class VectorSpace:
+    """See `Space`. Points are C-ordered float64 rows whose squares neither overflow nor vanish."""
+
+    norm: int
+    threads: int
+    unit: float = 1.0
+
+    def collapse(self, points: Floats) -> tuple[Floats, Ints]:
+        return collapse_rows(points)
+
+    def index(self, points: Floats) -> VectorIndex:
+        return VectorIndex(points, self.norm, self.threads)
+
+    def distances(self, left: Floats, right: Floats) -> Floats:
+        return paired_distances(left, right, self.norm)
+
+    def totals(self, points: Floats, members: Ints, weights: Ints) -> Floats:
+        return _totals(points, members, weights, self.norm)
+
+    def means(self, points: Floats, neighbors: Ints) -> Floats:
+        return _means(points, neighbors)

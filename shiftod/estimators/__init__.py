@@ -1,0 +1,1 @@
+"""The papers' methods as scikit-learn estimators: validation, thresholds and fitted attributes."""

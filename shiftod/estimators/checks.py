@@ -1,0 +1,112 @@
+"""Checks of parameters and tables, with errors that name the place."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from shiftod.core.arrays import Flags, Floats
+from shiftod.core.magnitudes import magnitude_range
+from shiftod.core.threads import thread_count
+from shiftod.errors import InputError, NotApplicableError
+
+LARGEST_VALUE = 1e300
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    """Insist on a whole number."""
+    if not _is_whole(value) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def check_threads(n_jobs: Any) -> int:
+    """Turn `n_jobs` into a number of threads."""
+    if n_jobs is not None and (not _is_whole(n_jobs) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    return thread_count(n_jobs)
+
+
+def check_k(n_neighbors: Any, n_rows: int) -> int:
+    """Resolve `n_neighbors` for a number of rows."""
+    if isinstance(n_neighbors, str) and n_neighbors == "auto":
+        k = max(1, min(30, n_rows // 3))
+    else:
+        k = check_count('n_neighbors (k), if not "auto",', n_neighbors)
+    if k >= n_rows:
+        advice = f"Use a k of at most {n_rows - 1}" if n_rows > 1 else "Pass at least 2 rows"
+        raise NotApplicableError(f"k={k} neighbours need more than {k} rows, but n_samples={n_rows}. {advice}.")
+    return k
+
+
+def cell_name(X: Any, row: int, column: int) -> str:
+    """Say where a cell is. Rows and columns count from 0."""
+    return f"row {row}, column {list(X.columns)[column]!r}" if hasattr(X, "columns") else f"row {row}, column {column}"
+
+
+def refuse_first(X: Any, values: Floats, bad: Flags, problem: str) -> InputError:
+    """The error for the first cell under a mask."""
+    row, column = (int(place) for place in np.unravel_index(bad.argmax(), bad.shape))
+    value = "NaN" if np.isnan(values[row, column]) else f"{values[row, column]:g}"
+    return InputError(f"X has {value} at {cell_name(X, row, column)}. {problem}")
+
+
+def _locate_text(X: Any) -> None:
+    """Raise an error for the first cell that is no number, if there is one."""
+    cells = np.asarray(X, dtype=object)
+    if cells.ndim == 1 and len(cells) and all(isinstance(cell, str) for cell in cells):
+        raise InputError('X is a list of strings, not a table of numbers. Use DOD(metric="levenshtein").') from None
+    if cells.ndim != 2:
+        return
+    for (row, column), cell in np.ndenumerate(cells):
+        try:
+            float(cell)
+        except (ValueError, TypeError) as error:
+            if isinstance(cell, complex):
+                return
+            place = f"X has {cell!r} at {cell_name(X, row, column)}, which is not a number"
+            if isinstance(cell, dict | list):
+                raise TypeError(f"{place}: {error}") from None
+            raise InputError(f"{place}. Mend the cell, or leave out its column.") from None
+
+
+def _check_column_order(estimator: BaseEstimator, X: Any) -> None:
+    """scikit-learn refuses reordered columns too, but without naming them."""
+    fitted, given = list(getattr(estimator, "feature_names_in_", [])), list(getattr(X, "columns", []))
+    if fitted != given and set(fitted) == set(given):
+        raise InputError(
+            "The feature names should match those that were passed during fit.\n"
+            "Feature names must be in the same order as they were in fit.\n"
+            f"X has the columns {given}, but the fitted ones are {fitted}."
+        )
+
+
+def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool = True) -> Floats:
+    """Give X as finite, C-ordered float64. An estimator records its columns, or checks them."""
+    if np.ma.isMaskedArray(X):
+        X = X.astype(float).filled(np.nan)
+    if estimator is not None and not fitting:
+        _check_column_order(estimator, X)
+    options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}
+    try:
+        is_ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
+        if estimator is not None:
+            values = validate_data(estimator, X, reset=fitting, skip_check_array=bool(is_ready), **options)
+        else:
+            values = X if is_ready else check_array(X, **options)
+    except (ValueError, TypeError):
+        _locate_text(X)
+        raise
+    if not fitting and not len(values):
+        raise InputError("X has no rows. Pass at least one.")
+    values = np.require(values, requirements=["C", "W", "A"])  # one signature, so kernels compile once
+    if magnitude_range(values.reshape(-1))[1] > LARGEST_VALUE:
+        problem = f"Values must be finite, and at most {LARGEST_VALUE:g} in size. Fill the cell, or drop its row."
+        raise refuse_first(X, values, ~(np.abs(values) <= LARGEST_VALUE), problem)
+    return values

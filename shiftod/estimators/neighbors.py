@@ -1,0 +1,31 @@
+"""The neighbour search, for users."""
+
+from typing import Any
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.cloud import Cloud
+from shiftod.core.graphs import RowGroups, name_rows
+from shiftod.estimators.checks import check_k, check_threads
+from shiftod.estimators.encodings import encoding_for
+
+
+def kneighbors(X: Any, k: int, metric: str = "euclidean", n_jobs: int | None = -1) -> tuple[Floats, Ints]:
+    """Find each row's k nearest other rows, exactly.
+
+    Give their distances and their row numbers, each as (n, k), nearest first. Rows at the same
+    distance come in order of value, and equal rows in order of position.
+
+    >>> distances, indices = kneighbors([[0], [1], [3], [10]], 1)
+    >>> distances.ravel(), indices.ravel()
+    (array([1., 1., 2., 7.]), array([1, 0, 1, 2]))
+    """
+    encoding = encoding_for(metric, check_threads(n_jobs))
+    rows = encoding.fit(X, None)
+    k = check_k(k, len(rows))
+    cloud, inverse = Cloud.of(encoding.space, rows)
+    groups = RowGroups.of(inverse, cloud.counts)
+    distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)
+    cloud.visit(k, lambda ids, found: name_rows(ids, found, groups, cloud.space.unit, distances, indices))
+    return distances, indices

@@ -1,0 +1,46 @@
+"""From scores to a threshold. Rows that score above it are outliers."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from shiftod.core.arrays import Floats
+from shiftod.errors import InputError
+
+
+def _three_deviations(ordered: Floats) -> float:
+    low, span = ordered[0], ordered[-1] - ordered[0]
+    if not span:
+        return float(low)
+    shares = (ordered - low) / span  # squares of the scores themselves could overflow
+    return float(low + span * (shares.mean() + 3 * shares.std()))
+
+
+def _two_stage(ordered: Floats) -> float:
+    return _three_deviations(ordered[ordered <= _three_deviations(ordered)])
+
+
+def _top_share(ordered: Floats, share: float) -> float:
+    """The highest score below the top share and its ties, or the lowest score."""
+    lowest_flagged = ordered[-max(1, int(share * len(ordered) + 0.5))]
+    return float(ordered[max(0, ordered.searchsorted(lowest_flagged) - 1)])
+
+
+RULES: dict[str, Callable[[Floats], float]] = {"auto": _two_stage, "sd": _three_deviations, "2t": _two_stage}
+
+
+def check_contamination(contamination: Any) -> None:
+    """Insist on a share or a rule."""
+    is_share = isinstance(contamination, Real) and 0 < float(contamination) < 1
+    if not is_share and not (isinstance(contamination, str) and contamination in RULES):
+        raise InputError(
+            f"contamination must be a share between 0 and 1, or one of {', '.join(RULES)}, not {contamination!r}."
+        )
+
+
+def find_threshold(scores: Floats, contamination: Any) -> float:
+    """Apply a share or a rule. Sorting first keeps the order of rows out of the sums."""
+    ordered = np.sort(scores)
+    return RULES[contamination](ordered) if isinstance(contamination, str) else _top_share(ordered, contamination)

@@ -1,0 +1,24 @@
+"""The work that detectors with the same k can share."""
+
+import time
+
+from shiftod.core.shifting import Center, Shifts
+from shiftod.core.survey import Survey
+
+
+class Workspace:
+    """A survey, a k, and the shifts made so far."""
+
+    def __init__(self, survey: Survey, k: int) -> None:
+        self.survey, self.k, self.cloud = survey, k, survey.cloud
+        self._shifts: dict[Center, Shifts] = {}
+        self.shift_seconds = {"mean": 0.0, "medoid": 0.0}
+
+    def shifts(self, center: Center, n_iter: int) -> Shifts:
+        """The points after `n_iter` shifts. Ask for the fewest first, and no shift is made twice."""
+        started = time.perf_counter()
+        if center not in self._shifts or len(self._shifts[center].clouds) > n_iter:
+            self._shifts[center] = Shifts(self.survey, self.k, center)
+        self._shifts[center].advance(n_iter)
+        self.shift_seconds[center] += time.perf_counter() - started
+        return self._shifts[center]

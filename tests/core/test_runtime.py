@@ -1,0 +1,77 @@
+"""Threads, forks and the kernel cache."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import sample
+
+import shiftod
+from shiftod.core.threads import run_each
+
+
+def fit_scores(_=None):
+    return shiftod.MOD().fit(sample("gaussian", 20_000, 2)).decision_scores_
+
+
+def test_two_threads_can_fit_at_once():
+    with ThreadPoolExecutor(2) as pool:
+        for scores in pool.map(fit_scores, range(4)):
+            np.testing.assert_array_equal(scores, fit_scores())
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_fit():
+    X = sample("gaussian", 20_000, 2)
+    expected = shiftod.MOD().fit(X).decision_scores_
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        np.testing.assert_array_equal(pool.apply_async(shiftod.MOD().fit, [X]).get(60).decision_scores_, expected)
+
+
+def test_an_interrupt_stops_the_remaining_pieces():
+    done = []
+
+    def work(piece):
+        if piece == 3:
+            raise KeyboardInterrupt
+        done.append(piece)
+
+    with pytest.raises(KeyboardInterrupt):
+        run_each(work, range(10), threads=1)
+    assert done == [0, 1, 2]
+
+
+@pytest.fixture
+def run_in_copy(tmp_path):
+    shutil.copytree(Path(shiftod.__file__).parent, tmp_path / "shiftod", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def run(**variables):
+        code = (
+            "import numpy as np; from shiftod.core.norms import paired_distances as f;"
+            "print(f(np.zeros((1, 1)), np.full((1, 1), 3.0), 1)[0], f.stats.cache_path is not None)"
+        )
+        environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | variables
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True).split()
+
+    return run
+
+
+def test_a_change_in_another_file_retires_a_cached_kernel(run_in_copy, tmp_path):
+    assert run_in_copy() == ["3.0", "True"]
+    simd = tmp_path / "shiftod/core/simd.py"
+    simd.write_text(simd.read_text().replace('_unary("fabs")', '_unary("floor")'))
+    assert run_in_copy() == ["-3.0", "True"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on where Linux keeps caches")
+def test_kernels_run_with_nowhere_to_cache(run_in_copy, tmp_path):
+    blocked = tmp_path / "shiftod/core/__pycache__"
+    blocked.touch()  # a file in the folder's place stops even root
+    assert run_in_copy(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["3.0", "False"]

@@ -1,0 +1,71 @@
+import naive
+import numpy as np
+import pytest
+from samples import SHAPES, sample
+
+from shiftod import kneighbors
+from shiftod.core.cloud import Cloud
+from shiftod.core.norms import EUCLIDEAN
+from shiftod.core.ordering import collapse_rows
+from shiftod.core.vector_index import Plan, VectorIndex
+from shiftod.core.vectors import VectorSpace
+
+
+def assert_same_graph(found, expected):
+    np.testing.assert_array_equal(found[0], expected[0])
+    np.testing.assert_array_equal(found[1], expected[1])
+
+
+@pytest.fixture(params=[False, True], ids=["tree", "tiles"])
+def forced_path(request, monkeypatch):
+    monkeypatch.setattr(VectorIndex, "plan", lambda self, k: Plan(request.param, len(self.points)))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("width", "k"), [(1, 7), (2, 30), (3, 1), (9, 100), (40, 16), (300, 5)])
+def test_each_path_gives_the_twins_bits(forced_path, shape, width, k):
+    X = sample(shape, 400, width)
+    assert_same_graph(kneighbors(X, k), naive.kneighbors(X, k))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 5, 70])
+def test_manhattan_gives_the_twins_bits(shape, width):
+    X = sample(shape, 400, width)
+    assert_same_graph(kneighbors(X, 12, "manhattan"), naive.kneighbors(X, 12, "manhattan"))
+
+
+@pytest.mark.parametrize("n", [2, 3, 31, 32, 33, 65, 300])
+def test_every_other_row_can_be_a_neighbour(forced_path, n):
+    X = sample("tenths", n, 3)
+    assert_same_graph(kneighbors(X, n - 1), naive.kneighbors(X, n - 1))
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "grid", "heavy_tails"])
+@pytest.mark.parametrize("reach", [1, 1e30])
+def test_new_rows_give_the_twins_bits(forced_path, shape, reach):
+    cloud, _ = Cloud.of(VectorSpace(EUCLIDEAN, 2), sample(shape, 500, 6))
+    queries = sample(shape, 200, 6, seed=1) * reach
+    assert_same_graph(cloud.distinct_graph(9, queries), naive.kneighbors(cloud.points, 9, queries=queries))
+
+
+def test_a_large_set_agrees_with_scipy():
+    from scipy.spatial import KDTree
+
+    X = sample("heavy_tails", 40_000, 2)
+    np.testing.assert_allclose(kneighbors(X, 10)[0], KDTree(X).query(X, 11)[0][:, 1:], rtol=1e-14)
+
+
+@pytest.mark.parametrize(("shape", "use_tiles"), [("gaussian", True), ("line", False), ("far_clusters", False)])
+def test_the_path_follows_the_data_and_not_its_width(shape, use_tiles):
+    points, _ = collapse_rows(sample(shape, 5000, 50))
+    assert VectorIndex(points, EUCLIDEAN, 1).plan(30).use_tiles == use_tiles
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 4])
+def test_collapsing_equals_numpys(shape, width):
+    X = sample(shape, 3000, width) * np.random.default_rng(0).choice([-1, 1], (3000, 1))
+    points, inverse = collapse_rows(X)
+    np.testing.assert_array_equal(points, np.unique(X + 0.0, axis=0))
+    np.testing.assert_array_equal(points[inverse], X)

@@ -1,0 +1,86 @@
+"""Bad input gets an error that names the cause and the place."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import sample
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+
+from shiftod import MOD, ShiftFilter, kneighbors, sweep_k
+from shiftod.baselines.sweep import DETECTORS
+
+ESTIMATORS = [*DETECTORS.values(), ShiftFilter]
+PYOD_SIGNS = {
+    "check_outliers_train": "wants -1 and 1 from predict, and lower scores for outliers; PyOD has 1 and 0, and higher",
+    "check_outliers_fit_predict": "wants -1 and 1 from fit_predict; PyOD has 1 and 0",
+}
+
+
+@parametrize_with_checks([kind() for kind in ESTIMATORS], expected_failed_checks=lambda _: PYOD_SIGNS)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_scikit_learns_check_of_column_names(kind):
+    check_dataframe_column_names_consistency(kind.__name__, kind())
+
+
+@pytest.mark.parametrize("run", [MOD().fit, lambda X: kneighbors(X, 2), lambda X: sweep_k(X, "knn", [2])])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, None, "12..5", pd.NA, 1e308, 1e290])
+def test_a_bad_cell_is_located(run, bad):
+    X = sample("gaussian", 10, 3).astype(object)
+    X[4, 2] = X[7, 0] = bad
+    with pytest.raises(ValueError, match="row 4, column 2"):
+        run(X)
+    with pytest.raises(ValueError, match="row 4, column 'c'"):
+        run(pd.DataFrame(X, columns=list("abc")))
+
+
+def test_a_masked_cell_is_a_gap():
+    with pytest.raises(ValueError, match="row 1, column 0"):
+        MOD().fit(np.ma.masked_equal([[1], [-999], [3]], -999))
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize(("n", "k", "message"), [(4, 4, "k=4.*=4"), (1, "auto", "k=1.*=1"), (0, 3, "k=3.*=0")])
+def test_too_few_rows_name_k_and_n(kind, n, k, message):
+    with pytest.raises(ValueError, match=message):
+        kind(n_neighbors=k).fit(np.zeros((n, 2)))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"n_neighbors": 0},
+        {"n_neighbors": 2.5},
+        {"n_neighbors": True},
+        {"n_iter": 0},
+        {"metric": "euclid"},
+        {"contamination": 1.0},
+        {"contamination": "3sd"},
+        {"n_jobs": 0},
+    ],
+)
+def test_a_bad_parameter_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        MOD(**setting).fit(sample("gaussian", 20, 2))
+
+
+@pytest.mark.parametrize(
+    ("new", "message"), [(np.zeros((0, 2)), "no rows"), ([[1]], "1 features"), ([[0, 1e200]], "row 0, column 1")]
+)
+def test_bad_new_rows_are_refused(new, message):
+    with pytest.raises(ValueError, match=message):
+        MOD().fit(sample("gaussian", 20, 2)).predict(new)
+
+
+def test_reordered_columns_are_named():
+    frame = pd.DataFrame(sample("gaussian", 20, 2), columns=["a", "b"])
+    with pytest.raises(ValueError, match=r"\['b', 'a'\].*\['a', 'b'\]"):
+        MOD().fit(frame).predict(frame[["b", "a"]])
+
+
+def test_an_unknown_detector_gets_a_hint():
+    with pytest.raises(ValueError, match="Did you mean 'mod_plus'"):
+        sweep_k([[1], [2]], ["modplus"], [1])

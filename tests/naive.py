@@ -1,0 +1,91 @@
+"""Slow, obvious twins of the kernels. Every row stands for itself: nothing is collapsed."""
+
+import numpy as np
+
+
+def distances(A, B, metric="euclidean"):
+    total = np.zeros((len(A), len(B)))
+    for a, b in zip(np.transpose(A), np.transpose(B), strict=True):
+        gap = a[:, None] - b[None, :]
+        total += np.abs(gap) if metric == "manhattan" else gap * gap
+    return total if metric == "manhattan" else np.sqrt(total)
+
+
+def value_ranks(X):
+    return np.unique(X, axis=0, return_inverse=True)[1].ravel()
+
+
+def kneighbors(X, k, metric="euclidean", queries=None):
+    D = distances(X if queries is None else queries, X, metric)
+    if queries is None:
+        np.fill_diagonal(D, np.inf)
+    ranks = value_ranks(X)
+    indices = np.array([np.lexsort((ranks, line))[:k] for line in D])
+    return np.take_along_axis(D, indices, axis=1), indices
+
+
+def center_of(rows, center, metric):
+    if center == "mean":
+        return np.clip(sum(rows[1:], rows[0]) / len(rows), rows.min(axis=0), rows.max(axis=0))
+    totals = distances(rows, rows, metric).sum(axis=1)
+    return rows[np.argmax(totals <= totals.min() * (1 + 1e-12))]
+
+
+def shift(X, k, n_iter, center, metric="euclidean", queries=None):
+    def step(reference, moving):
+        return np.array([center_of(reference[i], center, metric) for i in kneighbors(reference, k, metric, moving)[1]])
+
+    for _ in range(n_iter):
+        X, queries = step(X, None), None if queries is None else step(X, queries)
+    return X if queries is None else queries
+
+
+def shift_scores(X, k, center, plus, n_iter=3, metric="euclidean", queries=None):
+    scores = np.diag(distances(X if queries is None else queries, shift(X, k, n_iter, center, metric, queries), metric))
+    if plus:
+        fitted = shift_scores(X, k, center, False, n_iter, metric)
+        scores = scores + fitted[kneighbors(X, k, metric, queries)[1]].sum(axis=1)
+    return scores
+
+
+def knn(X, k, metric="euclidean", queries=None):
+    return kneighbors(X, k, metric, queries)[0][:, -1]
+
+
+def odin(X, k, metric="euclidean", queries=None):
+    if queries is not None:
+        return -(distances(queries, X, metric) <= knn(X, k, metric)).sum(axis=1)
+    degrees, ranks = np.bincount(kneighbors(X, k, metric)[1].ravel(), minlength=len(X)), value_ranks(X)
+    return -np.array([degrees[ranks == rank].mean() for rank in ranks])
+
+
+def lof(X, k, metric="euclidean", queries=None):
+    ranks = value_ranks(X)
+
+    def surroundings(line, row=None):
+        """The rows around one, and the distance to the k-th distinct of them."""
+        others = [i for i in np.lexsort((ranks, line)) if row is None or ranks[i] != ranks[row]]
+        chosen = list(dict.fromkeys(ranks[others]))[:k]
+        members = [i for i in others if ranks[i] in chosen]
+        copies = [] if row is None else [i for i in np.flatnonzero(ranks == ranks[row]) if i != row]
+        return members + copies, line[members].max()
+
+    D = distances(X, X, metric)
+    around, radii = zip(*(surroundings(line, row) for row, line in enumerate(D)), strict=True)
+    radii = np.array(radii)
+
+    def density(line, members):
+        return 1 / np.maximum(radii[members], line[members]).mean()
+
+    densities = np.array([density(*pair) for pair in zip(D, around, strict=True)])
+    if queries is not None:
+        D = distances(queries, X, metric)
+        around = [surroundings(line)[0] for line in D]
+    return np.array([densities[rows].mean() / density(line, rows) for line, rows in zip(D, around, strict=True)])
+
+
+def scores(name, X, k, metric="euclidean", queries=None):
+    if name[:3] in ("mod", "dod"):
+        center = "mean" if name[:3] == "mod" else "medoid"
+        return shift_scores(X, k, center, name.endswith("plus"), 3, metric, queries)
+    return globals()[name](X, k, metric, queries)
