@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-
 from shiftod.baselines.nearest import KNN, LOF, ODIN
 from shiftod.core.arrays import Floats
 from shiftod.core.cloud import Cloud

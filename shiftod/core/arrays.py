@@ -11,6 +11,9 @@ Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
+# Numba allows for negative indices at every look-up, unless the index is unsigned.
+as_index: Any = np.uint32
+
 
 class Graph(NamedTuple):
     """One line a point: its neighbours, nearest first, and how far they are."""

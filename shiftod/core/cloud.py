@@ -35,7 +35,7 @@ class Cloud:
 
     def drop_index(self) -> None:
         """Free the index. It is built again if new rows need it."""
-        vars(self).pop("index", None)
+        self.__dict__.pop("index", None)
 
     def visit_distinct(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
         """Search for the k nearest other points, or all if there are fewer. See `Index.search`."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import kernel
 
 
@@ -14,7 +14,7 @@ def mean_reach(graph: Graph, k: int, counts: Ints, copies: Ints, radii: Floats) 
         weight = np.int64(copies[line])
         total = weight * graph.distances[line, k - 1]
         for place in range(k):
-            neighbor = np.uint32(graph.neighbors[line, place])
+            neighbor = as_index(graph.neighbors[line, place])
             total += counts[neighbor] * max(radii[neighbor], graph.distances[line, place])
             weight += counts[neighbor]
         reach[line] = total / weight
@@ -28,7 +28,7 @@ def outlier_factors(neighbors: Ints, k: int, counts: Ints, copies: Ints, densiti
     for line in range(len(copies)):
         total, weight = 0.0, np.int64(copies[line])
         for place in range(k):
-            neighbor = np.uint32(neighbors[line, place])
+            neighbor = as_index(neighbors[line, place])
             total += counts[neighbor] * densities[neighbor]
             weight += counts[neighbor]
         factors[line] = (total * reach[line] + copies[line]) / weight
@@ -41,5 +41,5 @@ def in_degrees(neighbors: Ints, k: int, counts: Ints) -> Ints:
     degrees = np.zeros(len(counts), np.int64)
     for line in range(len(counts)):
         for place in range(k):
-            degrees[np.uint32(neighbors[line, place])] += counts[line]
+            degrees[as_index(neighbors[line, place])] += counts[line]
     return degrees

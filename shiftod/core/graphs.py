@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import kernel
 
 MEDOID_TOLERANCE = 1e-12
@@ -65,7 +65,7 @@ def sum_over(values: Floats, neighbors: Ints, k: int) -> Floats:
     for line in range(len(neighbors)):
         total = 0.0
         for place in range(k):
-            total += values[np.uint32(neighbors[line, place])]
+            total += values[as_index(neighbors[line, place])]
         sums[line] = total
     return sums
 
@@ -89,10 +89,10 @@ def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances
         for own in range(groups.starts[point], groups.starts[point + 1]):
             row, last, copy = groups.rows[own], -1, 0
             for place in range(indices.shape[1]):
-                neighbor = np.uint32(found.neighbors[line, place])
+                neighbor = as_index(found.neighbors[line, place])
                 copy = copy + 1 if neighbor == last else groups.starts[neighbor]
                 copy += copy == own
-                indices[row, place], last = groups.rows[np.uint32(copy)], neighbor
+                indices[row, place], last = groups.rows[as_index(copy)], neighbor
                 distances[row, place] = found.distances[line, place] * unit
 
 

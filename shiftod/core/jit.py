@@ -30,8 +30,8 @@ def kernel(function: Function) -> Function:
 
 
 def _internal(**options: Any) -> Callable[[Function], Function]:
-    compile_ = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
-    return cast(Callable[[Function], Function], compile_)
+    options |= {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Callable[[Function], Function], njit(**options))
 
 
 # For functions that only kernels call. `step` and `inline` cannot allocate, and in return

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shiftod.core.arrays import Floats, Ints
+from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 
 _SIGN = np.uint64(1 << 63)
@@ -35,7 +35,7 @@ def _sort_keys(rows: Floats, id_bits: int) -> np.ndarray:
 @inline
 def _compare(rows: Floats, left: int, right: int) -> int:
     for column in range(rows.shape[1]):
-        mine, theirs = rows[np.uint32(left), column], rows[np.uint32(right), column]
+        mine, theirs = rows[as_index(left), column], rows[as_index(right), column]
         if mine != theirs:
             return -1 if mine < theirs else 1
     return 0
@@ -85,7 +85,7 @@ def _collapse(rows: Floats, keys: np.ndarray, id_bits: int, distinct: Floats, in
             start = place + 1
     found = 0
     for place in range(count):
-        row = np.uint32(ids[place])
+        row = as_index(ids[place])
         if not place or keys[place - 1] >> shift != keys[place] >> shift or _compare(rows, ids[place - 1], row):
             for column in range(rows.shape[1]):
                 distinct[found, column] = rows[row, column]

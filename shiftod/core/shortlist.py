@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import allocating, inline, step
 from shiftod.core.norms import LANES, finish
 from shiftod.core.simd import Lanes
@@ -118,7 +118,7 @@ def settle(lists: Shortlists, query: int, norm: int) -> None:
         _rank_exactly(distances, ids, size, ranks)
     sorted_totals, sorted_ids = lists.totals[-1], lists.ids[-1]
     for place in range(np.uint64(size)):
-        rank = np.uint32(ranks[place])
+        rank = as_index(ranks[place])
         sorted_totals[rank], sorted_ids[rank] = totals[place], ids[place]
 
 

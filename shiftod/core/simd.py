@@ -6,17 +6,18 @@ has. Only `multiply_add` may fuse roundings, so all else gives the same bits on 
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any  # a vector, in a kernel's annotations
 
-_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
 
 _INT32 = ir.IntType(32)
@@ -147,8 +148,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, extent: Any)
     """Point at `array[index]`, the first two arguments, where `extent` items will be touched."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, args[0])
-    if isinstance(index_type, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True))
+    if hasattr(index_type, "types"):  # a tuple
+        parts = list(zip(cgutils.unpack_tuple(builder, args[1]), index_type.types, strict=True))
     else:
         parts = [(args[1], index_type)]
     index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]

@@ -59,6 +59,6 @@ class Survey:
 
         def visit_block(span: slice) -> None:
             ids: Ints = np.arange(span.start, span.stop, dtype=np.int32)
-            visit(ids, Graph(*(np.ascontiguousarray(part[span, :k]) for part in graph)))
+            visit(ids, Graph(graph.distances[span, :k].copy(), graph.neighbors[span, :k].copy()))
 
         run_each(visit_block, spans(len(self.points), _ENTRIES_PER_BLOCK // k), self.cloud.space.threads)

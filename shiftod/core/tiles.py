@@ -145,14 +145,14 @@ def _scan_panel(tiles: Tiles, panel: int, groups: Singles, batch: _Batch, norm: 
             d = simd.multiply_add(factors[3], values, d)
             e = simd.multiply_add(factors[4], values, e)
             f = simd.multiply_add(factors[5], values, f)
-        first = np.uint64(group * GROUP)
+        first = as_index(group * GROUP)
         crowded = (
             _propose(tiles, panel, batch, first, a)
-            | _propose(tiles, panel, batch, first + np.uint64(1), b) << 1
-            | _propose(tiles, panel, batch, first + np.uint64(2), c) << 2
-            | _propose(tiles, panel, batch, first + np.uint64(3), d) << 3
-            | _propose(tiles, panel, batch, first + np.uint64(4), e) << 4
-            | _propose(tiles, panel, batch, first + np.uint64(5), f) << 5
+            | _propose(tiles, panel, batch, as_index(first + 1), b) << 1
+            | _propose(tiles, panel, batch, as_index(first + 2), c) << 2
+            | _propose(tiles, panel, batch, as_index(first + 3), d) << 3
+            | _propose(tiles, panel, batch, as_index(first + 4), e) << 4
+            | _propose(tiles, panel, batch, as_index(first + 5), f) << 5
         )
         while crowded:
             _tighten(tiles.frame, batch, group * GROUP + simd.lowest_bit(crowded), norm)

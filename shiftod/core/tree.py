@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Ints
+from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import LANES
 from shiftod.core.threads import run_each, spans
+
+Piece = tuple[int, int, int]  # the start, stop and depth of a range still to be split
 
 LEAF = 32
 _SAMPLE = 32
@@ -68,17 +70,17 @@ def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints
     """Move the ids with a value up to the pivot to the front, keeping their order. Count them."""
     left, right = np.uint64(0), np.uint64(0)
     for point in ids:
-        goes_right = np.uint64(points[np.uint32(point), np.uint32(column)] > pivot)
+        goes_right = np.uint64(points[as_index(point), as_index(column)] > pivot)
         ids[left] = spare[right] = point  # no branch: the wrong copy is overwritten later
         left += np.uint64(1) - goes_right
         right += goes_right
     for place in range(right):
         ids[left + place] = spare[place]
-    return np.int64(left)
+    return as_index(left)
 
 
 @kernel
-def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, depth: int, size: int) -> Ints:
+def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, depth: int, size: int) -> list[Piece]:
     """Split a range of `order` into pieces of at most `size`. List those that exceed a leaf."""
     spare = np.empty(stop - start, np.int32)
     waiting = [(start, stop, depth)]
@@ -91,7 +93,7 @@ def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, dept
             continue
         column, pivot = _choose_cut(points, order[start:stop])
         middle = start + _partition(points, order[start:stop], column, pivot, spare)
-        if middle == start or middle == stop:  # rounding; any cut is valid, as boxes come from the data
+        if not start < middle < stop:  # rounding; any cut is valid, as boxes come from the data
             middle = (start + stop) // 2
         cuts.depths[middle], cuts.columns[middle], cuts.pivots[middle] = depth, column, pivot
         waiting.append((middle, stop, depth + 1))
@@ -105,7 +107,7 @@ def _fill_leaves(points: Floats, tree: Tree, first: int, last: int) -> None:
     for leaf in range(first, last):
         start, size = tree.starts[leaf], tree.starts[leaf + 1] - tree.starts[leaf]
         for lane in range(size):
-            point = np.uint32(tree.order[start + lane])
+            point = as_index(tree.order[start + lane])
             for column in range(points.shape[1]):
                 tree.blocks[leaf, column, lane] = points[point, column]
         used = simd.lane_numbers(LEAF) < size
@@ -156,7 +158,7 @@ def build_tree(points: Floats, threads: int) -> Tree:
     order = np.arange(count + LEAF, dtype=np.int32)
     cuts = _Cuts(np.zeros(count, np.int32), np.empty(count, np.int32), np.empty(count))
     pieces = _split(points, order, cuts, 0, count, 1, max(_ROWS_PER_THREAD, count // (2 * threads)))
-    run_each(lambda piece: _split(points, order, cuts, *piece, LEAF), pieces, threads)
+    run_each(lambda piece: _split(points, order, cuts, piece[0], piece[1], piece[2], LEAF), pieces, threads)
 
     places = np.flatnonzero(cuts.depths > 0)
     depths, n_leaves = cuts.depths[places], len(places) + 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import add_gap
 from shiftod.core.shortlist import UNBOUNDED, Shortlists, new_shortlists, offer, report, shrink
@@ -44,11 +44,11 @@ def _walk(tree: Tree, packet: Floats, guide: Floats, norm: int, lists: Shortlist
     height, scans = 1, 0
     while height:
         height -= 1
-        node = np.uint32(stack[height])
+        node = as_index(stack[height])
         reached = simd.bits(_totals_to_box(tree, node, packet, norm) <= simd.load(lists.radii, 0, LEAF))
         if node < n_leaves:
             while reached:
-                _scan_leaf(tree, node, packet, np.uint64(simd.lowest_bit(reached)), norm, lists)
+                _scan_leaf(tree, node, packet, as_index(simd.lowest_bit(reached)), norm, lists)
                 reached &= reached - 1
                 scans += 1
         elif reached:

@@ -52,7 +52,7 @@ def _totals(points: Floats, members: Ints, weights: Ints, norm: int) -> Floats:
     return totals
 
 
-@dataclass(frozen=True)
+@dataclass
 class VectorSpace:
     """See `Space`. Points are C-ordered float64 rows whose squares neither overflow nor vanish."""
 

@@ -34,7 +34,7 @@ class Detector(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Score the rows of X. `y` is ignored."""
         check_contamination(self.contamination)
-        vars(self).pop("labels_", None)  # a fit that fails must not leave half of an older one
+        self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
         self.decision_scores_ = self._fit_scores(X)
         self.threshold_ = find_threshold(self.decision_scores_, self.contamination)
         self.labels_ = self._label(self.decision_scores_)

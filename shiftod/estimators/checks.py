@@ -90,7 +90,7 @@ def _check_column_order(estimator: BaseEstimator, X: Any) -> None:
 def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool = True) -> Floats:
     """Give X as finite, C-ordered float64. An estimator records its columns, or checks them."""
     if np.ma.isMaskedArray(X):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     if estimator is not None and not fitting:
         _check_column_order(estimator, X)
     options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}

@@ -152,7 +152,7 @@ class ShiftFilter(OneToOneFeatureMixin, TransformerMixin, _Shifter):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Shift the rows of X, into `shifted_`. `y` is ignored."""
-        vars(self).pop("shifted_", None)
+        self.__dict__.pop("shifted_", None)
         work, inverse = self._prepare(X)
         self._shift(work)
         self.shifted_ = self._encoding.decode(self._ends.take(inverse, axis=0))

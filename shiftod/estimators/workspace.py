@@ -1,6 +1,7 @@
 """The work that detectors with the same k can share."""
 
 import time
+from collections import defaultdict
 
 from shiftod.core.shifting import Center, Shifts
 from shiftod.core.survey import Survey
@@ -12,7 +13,7 @@ class Workspace:
     def __init__(self, survey: Survey, k: int) -> None:
         self.survey, self.k, self.cloud = survey, k, survey.cloud
         self._shifts: dict[Center, Shifts] = {}
-        self.shift_seconds = {"mean": 0.0, "medoid": 0.0}
+        self.shift_seconds: dict[str, float] = defaultdict(float)
 
     def shifts(self, center: Center, n_iter: int) -> Shifts:
         """The points after `n_iter` shifts. Ask for the fewest first, and no shift is made twice."""

@@ -1,0 +1,65 @@
+"""The command line. A subcommand's module has `add_arguments` and `run`, and imports heavy code only in `run`."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from shiftod import __version__
+from shiftod.errors import InputError
+from shiftod.files import printable
+
+COMMANDS = ["reproduce", "datasets"]
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="shiftod", description="Mean-shift and medoid-shift outlier detection.")
+    parser.add_argument("--version", action="version", version=f"shiftod {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"shiftod.cli.{name}")
+        about = module.__doc__ or ""
+        command = commands.add_parser(
+            name, help=about.splitlines()[0], description=about, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    if words and words[0] in COMMANDS:  # only a parser without subcommands lets options stand between other words
+        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+    return parser.parse_args(words or ["--help"])
+
+
+def run(words: list[str]) -> int:
+    """Run a command, and give its exit status. A fault that the user can mend is one line."""
+    args = _parse(words)
+    try:
+        from shiftod.cli.terminal import reporting
+
+        with reporting():
+            return int(args.run(args) or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `| head`, which is no fault
+        return 141
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except MemoryError as error:
+        message = f"Out of memory. {error}"
+    print(f"shiftod: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def main() -> NoReturn:
+    """The entry point."""
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        import multiprocessing
+
+        print("\nshiftod: Stopped. Finished work is kept; run the same command to go on.", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        for child in multiprocessing.active_children():
+            child.terminate()
+        os._exit(130)  # another library's C code may be minutes from returning

@@ -1,0 +1,2 @@
+# The first paper's eleven two-dimensional sets.
+members: [sipu, xor]

@@ -1,0 +1,2 @@
+_target_: pyod.models.ocsvm.OCSVM
+_scaling_: always  # on raw coordinates its kernel vanishes, and every score is the same

@@ -1,0 +1,48 @@
+"""Run work on another thread, so that this one answers Ctrl-C even while C code is busy."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_PAUSE_SECONDS = 0.2
+
+
+def in_background(
+    work: Callable[[Callable[[Any], None]], Result], consume: Callable[[list[Any]], None] = lambda _: None
+) -> Result:
+    """Call `work(emit)`, and pass what it emits to `consume` here, in batches.
+
+    Whatever was emitted is consumed before an interrupt goes on. The work then stops at its next emit.
+    """
+    emitted: list[Any] = []
+    stopped, finished = threading.Event(), threading.Event()
+    future: Future[Result] = Future()
+
+    def emit(item: Any) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        emitted.append(item)
+
+    def run() -> None:
+        try:
+            future.set_result(work(emit))
+        except BaseException as failure:
+            future.set_exception(failure)
+        finished.set()
+
+    def flush() -> None:
+        if batch := emitted[:]:
+            consume(batch)
+            del emitted[: len(batch)]
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        while not finished.wait(_PAUSE_SECONDS):
+            flush()
+    finally:
+        stopped.set()
+        flush()
+    return future.result()

@@ -1,0 +1,125 @@
+"""The named data sets. Adding one takes an entry here, and a line in downloads.csv for each file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets as bundled
+
+from shiftod.core.arrays import Array, Flags, Floats, Ints
+from shiftod.core.ordering import collapse_rows
+from shiftod.datasets.dataset import Dataset
+from shiftod.datasets.downloads import fetch
+from shiftod.datasets.generators import make_xor, uniform_outliers
+from shiftod.errors import unknown
+
+_KDD_ATTACKS = "buffer_overflow ftp_write imap loadmodule multihop nmap perl phf pod rootkit teardrop"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """How to get a set. `read` takes the paths of `files`, or a seed if the set is `seeded`."""
+
+    group: str
+    about: str
+    credit: str
+    read: Callable[..., Dataset]
+    files: tuple[str, ...] = ()
+    seeded: bool = False
+
+
+def _without_duplicates(X: Floats, is_outlier: Flags, scaling: str) -> Dataset:
+    first = np.sort(np.unique(collapse_rows(np.array(X, float, order="C"))[1], return_index=True)[1])
+    return Dataset(np.array(X[first], float, order="C"), is_outlier[first], scaling)
+
+
+def _read_campos(path: Path) -> Dataset:
+    table = pd.read_csv(path, quotechar="'")
+    return _without_duplicates(
+        table.drop(columns=["id", "outlier"]).to_numpy(), table["outlier"].to_numpy() == "yes", "standard"
+    )
+
+
+def _read_kdd(path: Path) -> Dataset:
+    table = pd.read_csv(path, header=None, usecols=[0, *range(4, 42)])  # all but the three text columns
+    labels = table.pop(41)
+    is_attack = labels.isin([f"{name}." for name in _KDD_ATTACKS.split()]).to_numpy()
+    kept = is_attack | (labels == "normal.").to_numpy()
+    return _without_duplicates(table[kept].to_numpy(), is_attack[kept], "minmax")
+
+
+def _clean(X: Array, clusters: Ints, scaling: str = "none") -> Dataset:
+    return Dataset(X, np.zeros(len(X), bool), scaling, clusters, uniform_outliers)
+
+
+def _read_clusters(points: Path, labels: Path, scaling: str = "none") -> Dataset:
+    return _clean(np.loadtxt(points), np.loadtxt(labels, np.int64) - 1, scaling)
+
+
+def _read_bundled(name: str, seed: int) -> Dataset:
+    """Thin the first class to ten rows, which are the outliers."""
+    X, classes = getattr(bundled, f"load_{name}")(return_X_y=True)
+    return Dataset(X, classes == 0, "standard").with_outliers(100 * 10 / (classes != 0).sum(), seed)
+
+
+def _campos(file: str, about: str) -> Entry:
+    return Entry("real", about, "Campos et al. 2016; copy by Han et al. 2022", _read_campos, (f"campos/{file}.csv",))
+
+
+def _sipu(name: str, about: str) -> Entry:
+    files = (f"sipu/{name}.data.gz", f"sipu/{name}.labels0.gz")
+    return Entry("sipu", about, "Fränti and Sieranoja 2018; copy by Gagolewski 2022", _read_clusters, files)
+
+
+def _bundled(name: str, about: str, authors: str) -> Entry:
+    return Entry("bundled", about, f"{authors} (UCI); ships in scikit-learn", partial(_read_bundled, name), seeded=True)
+
+
+def _generated(about: str, make: Callable[[int], Dataset]) -> Entry:
+    return Entry("generated", about, "regenerated from Yang, Rahardja and Fränti 2021", make, seeded=True)
+
+
+CATALOGUE: dict[str, Entry] = {
+    "kddcup99": Entry(
+        "real",
+        "48,105 x 38, 200 rare attacks",
+        "KDD Cup 1999 (UCI KDD archive)",
+        _read_kdd,
+        ("uci/kddcup99_corrected.gz",),
+    ),
+    "stamps": _campos("Stamps_withoutdupl_09", "340 x 9, 31 forged stamps"),
+    "pageblocks": _campos("PageBlocks_withoutdupl_09", "5,393 x 10, 510 blocks that are not text"),
+    "pima": _campos("Pima_withoutdupl_35", "768 x 8, 268 patients"),
+    "arrhythmia": _campos("Arrhythmia_withoutdupl_46", "450 x 259, 206 patients"),
+    "parkinson": _campos("Parkinson_withoutdupl_75", "195 x 22, 147 patients"),
+    **{name: _sipu(name, "5,000 x 2, 15 clusters") for name in ("s1", "s2", "s3", "s4")},
+    "a1": _sipu("a1", "3,000 x 2, 20 clusters"),
+    "a2": _sipu("a2", "5,250 x 2, 35 clusters"),
+    "a3": _sipu("a3", "7,500 x 2, 50 clusters"),
+    **{name: _sipu(name, "100,000 x 2, 100 clusters") for name in ("birch1", "birch2")},
+    "unbalance": _sipu("unbalance", "6,500 x 2, 8 clusters"),
+    "xor": _generated("2,000 x 2, 4 clusters", lambda seed: _clean(*make_xor(seed))),
+    "noisy_xor": _generated("xor and 160 uniform outliers", lambda seed: load("xor", seed).with_outliers(8, seed)),
+    "breast_cancer": _bundled("breast_cancer", "367 x 30, 10 malignant", "Wolberg, Street and Mangasarian"),
+    "wine": _bundled("wine", "129 x 13, 10 of the first cultivar", "Forina et al."),
+    "digits": _bundled("digits", "1,629 x 64, 10 zeros", "Alpaydin and Kaynak"),
+}
+
+
+def groups() -> dict[str, list[str]]:
+    """The names in each group."""
+    members: dict[str, list[str]] = {}
+    for name, entry in CATALOGUE.items():
+        members.setdefault(entry.group, []).append(name)
+    return members
+
+
+def load(name: str, seed: int = 0) -> Dataset:
+    """Read a named set, downloading it on first use. `seed` draws a generated or thinned one."""
+    if name not in CATALOGUE:
+        raise unknown("dataset", name, CATALOGUE)
+    entry = CATALOGUE[name]
+    return entry.read(seed) if entry.seeded else entry.read(*map(fetch, entry.files))

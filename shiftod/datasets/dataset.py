@@ -1,0 +1,86 @@
+"""A data set with its labels, and the variants that experiments make of it."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Flags, Floats, Ints
+from shiftod.core.ordering import value_order
+from shiftod.datasets.scaling import rescale
+from shiftod.errors import NotApplicableError
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows as they were read, and what is known of them.
+
+    Attributes:
+        X: Unscaled numbers, or strings.
+        is_outlier: The labels.
+        scaling: How experiments scale the columns: "none", "standard" or "minmax".
+        clusters: Each row's true cluster from 0, or -1 for an outlier, if known.
+        make_outliers: For a clean set, draws outliers given the rows, a count and a generator.
+        metric: The distance that suits the rows.
+    """
+
+    X: Array
+    is_outlier: Flags
+    scaling: str = "none"
+    clusters: Ints | None = None
+    make_outliers: Callable[[Array, int, np.random.Generator], Array] | None = None
+    metric: str = "euclidean"
+
+    def scaled(self) -> Array:
+        """The rows as detectors get them."""
+        return rescale(self.X, self.scaling)
+
+    def centroids(self) -> Floats:
+        """The means of the true clusters."""
+        if self.clusters is None:
+            raise NotApplicableError("This data set has no true clusters.")
+        X = self.scaled()
+        return np.array([X[self.clusters == cluster].mean(axis=0) for cluster in range(self.clusters.max() + 1)])
+
+    def digest(self) -> str:
+        """A checksum of all that a result can depend on."""
+        rows = repr(self.X.tolist()).encode() if self.X.dtype == object else self.X.tobytes()
+        digest = hashlib.sha256(f"{self.X.shape} {self.scaling} {self.metric}".encode())
+        for part in rows, self.is_outlier.tobytes(), b"" if self.clusters is None else self.clusters.tobytes():
+            digest.update(part)
+        return digest.hexdigest()
+
+    def with_outliers(self, percent: float, seed: int = 0) -> Self:
+        """Make the outliers a percentage of the clean rows: generate them, or draw from the true ones."""
+        clean = np.flatnonzero(~self.is_outlier)
+        count, rng = int(percent / 100 * len(clean) + 0.5), np.random.default_rng([seed, 1])
+        if self.make_outliers is None:
+            if count > self.is_outlier.sum():
+                raise NotApplicableError(f"{percent:g}% takes {count} outliers; the set has {self.is_outlier.sum()}.")
+            return self._take(np.concatenate((clean, self._draw(np.flatnonzero(self.is_outlier), count, rng))))
+        return replace(
+            self,
+            X=np.concatenate((self.X, self.make_outliers(self.X, count, rng))),
+            is_outlier=np.append(self.is_outlier, np.ones(count, bool)),
+            clusters=None if self.clusters is None else np.append(self.clusters, np.full(count, -1)),
+            make_outliers=None,
+        )
+
+    def sample(self, n_rows: int, seed: int = 0) -> Self:
+        """Keep at most this many rows, drawn without regard to their labels."""
+        if n_rows >= len(self.X):
+            return self
+        return self._take(self._draw(np.arange(len(self.X)), n_rows, np.random.default_rng([seed, 2])))
+
+    def _draw(self, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
+        """Draw in order of value, so that the file's order does not matter."""
+        if not count:
+            return rows[:0]
+        order = np.argsort(self.X[rows], kind="stable") if self.X.dtype == object else value_order(self.X[rows])
+        return rng.choice(rows[order], count, replace=False)
+
+    def _take(self, rows: Any) -> Self:
+        clusters = None if self.clusters is None else self.clusters[rows]
+        return replace(self, X=self.X[rows], is_outlier=self.is_outlier[rows], clusters=clusters)

@@ -1,0 +1,135 @@
+"""Compute the cells of one variant of a data set, sharing all the work that they can."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from shiftod.baselines.sweep import SharedSearch
+from shiftod.core.arrays import Array, Floats
+from shiftod.core.threads import run_each
+from shiftod.datasets import Dataset
+from shiftod.datasets.scaling import rescale
+from shiftod.errors import InputError, NotApplicableError
+from shiftod.estimators.base import Detector, NeighborDetector
+from shiftod.estimators.checks import check_k
+from shiftod.experiments.grid import Cell
+from shiftod.experiments.metrics import ranking_metrics
+from shiftod.experiments.timing import time_fit
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some cells by their keys, and the rows that they run on. It needs no file."""
+
+    data: Dataset
+    cells: dict[str, Cell]
+
+
+class Outcome(NamedTuple):
+    """What became of a cell: "ok" with its values, or "skipped" or "failed" with a note."""
+
+    key: str
+    status: str
+    values: dict[str, Any]
+
+
+Emit = Callable[[Outcome], None]
+
+
+def outcome_of(key: str, error: BaseException) -> Outcome:
+    """The outcome of a cell that raised."""
+    note = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return Outcome(key, "skipped" if isinstance(error, NotApplicableError) else "failed", {"note": note})
+
+
+class Evaluation:
+    """One run of a job. Every cell is emitted once, whatever the others do."""
+
+    def __init__(self, job: Job, threads: int, emit: Emit) -> None:
+        self.data, self.cells, self.threads, self.emit = job.data, job.cells, threads, emit
+        self._scaled = cache(partial(rescale, job.data.X))
+
+    def run(self) -> None:
+        sharers: dict[tuple[str, str], dict[str, NeighborDetector]] = defaultdict(dict)
+        pieces: list[Callable[[], None]] = []
+        for key, cell in self.cells.items():
+            with self._attempt(key):
+                detector = self._build(cell)
+                if cell.task == "time":
+                    self._finish(key, time_fit(detector, self._rows(key), **cell.options))
+                elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
+                    sharers[cell.recipe.scaling_for(self.data), detector.metric][key] = detector
+                else:
+                    pieces.append(partial(self._fit_alone, key, detector))
+        for (scaling, metric), detectors in sharers.items():
+            with self._attempt(*detectors):
+                pieces += self._share_search(self._scaled(scaling), metric, detectors)
+        run_each(lambda piece: piece(), pieces, self.threads, "Scoring")
+
+    @contextmanager
+    def _attempt(self, *keys: str) -> Iterator[None]:
+        try:
+            yield
+        except CancelledError:
+            raise
+        except (Exception, SystemExit) as error:  # a user's detector can raise anything
+            for key in keys:
+                self.emit(outcome_of(key, error))
+
+    def _rows(self, key: str) -> Array:
+        return self._scaled(self.cells[key].recipe.scaling_for(self.data))
+
+    def _build(self, cell: Cell) -> Any:
+        n_rows = len(self.data.X)
+        detector = cell.recipe.build(n_rows, self.data.metric, cell.variant.seed, self.threads)
+        if isinstance(detector, NeighborDetector):
+            detector.check_settings()
+            check_k(detector.n_neighbors, n_rows)
+        return detector
+
+    def _fit_alone(self, key: str, detector: Any) -> None:
+        with self._attempt(key):
+            X, started = self._rows(key), time.perf_counter()
+            scores = detector.fit(X).decision_scores_
+            self._measure(key, scores, {"time": time.perf_counter() - started, "shared_time": 0.0})
+
+    def _share_search(self, X: Array, metric: str, detectors: dict[str, NeighborDetector]) -> list[Callable[[], None]]:
+        """Search once, and give a piece of work for each k, the largest first."""
+        by_k: dict[Any, list[str]] = defaultdict(list)
+        for key in sorted(detectors, key=lambda key: getattr(detectors[key], "n_iter", 0)):
+            by_k[detectors[key].n_neighbors].append(key)
+        started = time.perf_counter()
+        search = SharedSearch(X, by_k, metric, self.threads)
+        search_seconds = time.perf_counter() - started
+
+        def score_at(k: int) -> None:
+            work = search.workspace(k)
+            for key in by_k[k]:
+                detector = detectors.pop(key)  # so that what it keeps of the fit is freed
+                with self._attempt(key):
+                    center = getattr(detector, "center", "")
+                    before, started = work.shift_seconds[center], time.perf_counter()
+                    scores = search.scores(detector, work)
+                    shifting = work.shift_seconds[center]
+                    own = time.perf_counter() - started - (shifting - before)
+                    self._measure(key, scores, {"time": own, "shared_time": search_seconds + shifting})
+
+        return [partial(score_at, k) for k in sorted(by_k, reverse=True)]
+
+    def _measure(self, key: str, scores: Floats, times: dict[str, float]) -> None:
+        self._finish(key, ranking_metrics(scores, self.data.is_outlier) | times)
+
+    def _finish(self, key: str, values: dict[str, Any]) -> None:
+        recipe, n_rows = self.cells[key].recipe, len(self.data.X)
+        facts = {
+            "k": recipe.k_for(n_rows),
+            "n_rows": n_rows,
+            "n_outliers": int(self.data.is_outlier.sum()),
+            "scaling": recipe.scaling_for(self.data),
+        }
+        self.emit(Outcome(key, "ok", facts | values))

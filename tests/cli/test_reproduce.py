@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from shiftod.experiments.runner import Plan
+from shiftod.experiments.study import ConfigFolders, load_study
+
+SMALLER = "dataset=stamps,pageblocks,pima,arrhythmia,parkinson"
+
+
+def mean_differences(path):
+    table = pd.read_csv(path).dropna()
+    assert list(table.columns) == ["table", "row", "column", "ours", "published"]
+    return (table["ours"] - table["published"]).abs().groupby(table["row"]).mean()
+
+
+@pytest.mark.parametrize("name", ConfigFolders().paths("experiment"))
+def test_every_experiment_composes(name):
+    folders = ConfigFolders()
+    assert Plan(load_study(name, {}, folders), folders).study.title
+
+
+def test_the_short_study_needs_no_data(shiftod, monkeypatch):
+    monkeypatch.delenv("SHIFTOD_DATA", raising=False)
+    done = shiftod("reproduce", "detector=mod,iforest", "--out", "out", "k=5,20", "seed=0")
+    assert done.status == 0
+    assert "shiftod reproduce table4" in done.out
+    assert len(pd.read_csv("out/quick.csv")) == 8
+    assert Path("out/auc_over_k.png").stat().st_size > 10_000
+
+
+def test_the_real_tables_lie_near_the_papers(shiftod, data_folder):
+    assert shiftod("reproduce", "table4", SMALLER, "detector=knn,lof,odin,mod,mod_plus,dod,dod_plus").status == 0
+    assert shiftod("reproduce", "table9", "table10", SMALLER, "detector=knn,lof,odin,mod").status == 0
+    for name in "table4", "table9", "table10":
+        assert mean_differences(f"shiftod-results/{name}.csv").max() <= 0.015
+
+
+def test_a_timing_past_the_cap_is_shown_as_such(shiftod):
+    shiftod("reproduce", "table11", "dataset=xor", "rows=2000", "detector=mcd", "time_cap=0.001")
+    assert pd.read_csv("shiftod-results/table11.csv")["ours"].tolist() == [">0.001"]
+
+
+def test_one_class_is_undefined_and_too_large_a_k_is_skipped(shiftod):
+    done = shiftod("reproduce", "table9", "dataset=xor,wine", "detector=knn", "k=200")
+    assert done.status == 0
+    assert "undefined" in done.out
+    assert "1 skipped (knn on wine): k=200" in done.out
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("tabel4", "Did you mean 'table4'"),
+        ("k=abc", "k must be a whole number"),
+        ("k=range(", "Cannot read the override"),
+        ("iterations=0", "iterations must be"),
+        ("time_cap=soon", "time_cap"),
+        ("detecter=mod", "Did you mean 'detector'"),
+        ("detector=modd", "Did you mean 'mod'"),
+        ("dataset=nope", "Unknown dataset 'nope'"),
+        ("seed=range(1000000)", "limit is 1,000,000"),
+    ],
+)
+def test_bad_input_is_one_line_and_writes_nothing(shiftod, word, message):
+    done = shiftod("reproduce", word)
+    assert (done.status, done.err.count("\n")) == (2, 1)
+    assert message in done.err
+    assert not list(Path().iterdir())
+
+
+def test_datasets_are_listed_with_credits(shiftod):
+    assert "Campos et al. 2016" in shiftod("datasets").out
