@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Graph, Ints, Singles
+from shiftod.core.arrays import Floats, Graph, Ints, Singles, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import totals_to
 from shiftod.core.shortlist import (
