@@ -58,15 +58,16 @@ class Cloud:
         self.visit_distinct(k, lambda ids, found: put_lines(found, ids, graph), queries)
         return graph
 
-    def with_copies(self, found: Graph, k: int, own_ids: Ints | None) -> Graph:
-        """Turn the k nearest points into the k nearest rows. `own_ids` is None for new rows."""
+    def with_copies(self, found: Graph, k: int, own_ids: Ints | None, keep: bool = False) -> Graph:
+        """Turn the k nearest points into the k nearest rows, in place unless `keep`. New rows have no `own_ids`."""
         if self.n_rows == len(self):
             return found
-        full = Graph.empty(len(found.neighbors), k)
-        repeat_copies(
-            found, self.counts, np.full(len(full.neighbors), -1, np.int32) if own_ids is None else own_ids, full
-        )
-        return full
+        if (missing := k - found.neighbors.shape[1]) or keep:
+            found = Graph(
+                np.pad(found.distances, [(0, 0), (0, missing)]), np.pad(found.neighbors, [(0, 0), (0, missing)])
+            )
+        repeat_copies(found, self.counts, np.full(len(found.neighbors), -1, np.int32) if own_ids is None else own_ids)
+        return found
 
     def _available(self, k: int, queries: Array | None) -> int:
         return min(k, len(self) - (queries is None))

@@ -5,29 +5,34 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Floats, Graph, Ints, as_index
-from shiftod.core.jit import kernel
+from shiftod.core.jit import borrowing_kernel, kernel
 
 MEDOID_TOLERANCE = 1e-12
 
 
-@kernel
-def repeat_copies(found: Graph, counts: Ints, own_ids: Ints, full: Graph) -> None:
-    """List each distinct neighbour once for every row that it stands for, until a line is full.
+@borrowing_kernel
+def repeat_copies(graph: Graph, counts: Ints, own_ids: Ints) -> None:
+    """In place, list each distinct neighbour once for every row that it stands for, until a line is full.
 
     A point's own copies come first. A query that is not one of the points has the own id -1.
     """
-    k = full.neighbors.shape[1]
+    k = graph.neighbors.shape[1]
     for line in range(len(own_ids)):
-        neighbor, distance = own_ids[line], 0.0
-        left = counts[neighbor] - 1 if neighbor >= 0 else 0
-        source = 0
-        for place in range(k):
-            if left == 0:
-                neighbor, distance = found.neighbors[line, source], found.distances[line, source]
-                left = counts[neighbor]
-                source += 1
-            full.neighbors[line, place], full.distances[line, place] = neighbor, distance
-            left -= 1
+        neighbors, distances = graph.neighbors[line], graph.distances[line]
+        own_copies = counts[own_ids[line]] - 1 if own_ids[line] >= 0 else 0
+        source, stop = 0, own_copies
+        while stop < k:
+            stop += counts[as_index(neighbors[as_index(source)])]
+            source += 1
+        while source and stop > source:  # from the back, as far as anything moves
+            source -= 1
+            neighbor, distance = neighbors[as_index(source)], distances[as_index(source)]
+            start = stop - counts[as_index(neighbor)]
+            for place in range(start, min(stop, k)):
+                neighbors[as_index(place)], distances[as_index(place)] = neighbor, distance
+            stop = start
+        for place in range(min(own_copies, k)):
+            neighbors[place], distances[place] = own_ids[line], 0.0
 
 
 @kernel
@@ -82,7 +87,7 @@ class RowGroups(NamedTuple):
         return cls(np.sort(keys).astype(np.int32), np.concatenate(([0], counts.cumsum())).astype(np.int32))
 
 
-@kernel
+@borrowing_kernel
 def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances: Floats, indices: Ints) -> None:
     """Write some points' neighbours out for each of their rows, as row numbers."""
     for line, point in enumerate(ids):
@@ -96,7 +101,7 @@ def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances
                 distances[row, place] = found.distances[line, place] * unit
 
 
-@kernel
+@borrowing_kernel
 def put_lines(source: Graph, lines: Ints, target: Graph) -> None:
     """As `target[lines] = source`, without the GIL."""
     for place, line in enumerate(lines):

@@ -19,7 +19,7 @@ def shift_once(survey: Survey, k: int, center: Center) -> Array:
 
     def move(ids: Ints, found: Graph) -> None:
         if center == "mean":
-            moved[ids] = space.means(points, found.neighbors)
+            space.means(points, found.neighbors, moved, ids)
         else:
             members, weights = count_repeats(found.neighbors)
             moved[ids] = points[pick_medoids(members, weights, space.totals(points, members, weights))]

@@ -14,17 +14,18 @@ from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import allocating, inline, step
 from shiftod.core.norms import LANES, finish
 from shiftod.core.simd import Lanes
+from shiftod.core.sorting import BLOCK, merge_blocks
 
 WIDEST_OFFER = 32
 UNBOUNDED = np.finfo(np.float64).max  # unlike infinity, this shuts out the padding
 _PIVOTS = 16
-_RANKED_AT_ONCE = 32
+_LAST_KEY = 2**31 - 1
 # Totals a few roundings apart can have the same square root, and so tie.
-_TIE_MARGIN = 1 + 2.0**-50
+TIE_MARGIN = 1 + 2.0**-50
 
 
 class Shortlists(NamedTuple):
-    """The candidates of several queries. Two last lines of `totals` and `ids` are scratch."""
+    """The candidates of several queries. The last line of `totals` and `ids` is scratch."""
 
     totals: Floats
     ids: Ints
@@ -38,7 +39,7 @@ class Shortlists(NamedTuple):
 def new_shortlists(n_queries: int, k: int) -> Shortlists:
     """Room for the k nearest of each query."""
     limit = 2 * k + 8
-    shape = (n_queries + 2, limit + WIDEST_OFFER + _RANKED_AT_ONCE)
+    shape = (n_queries + 1, (limit + WIDEST_OFFER) // BLOCK * BLOCK + BLOCK + 16)
     sizes, radii = np.zeros(n_queries, np.int64), np.zeros(n_queries)
     return Shortlists(np.zeros(shape), np.zeros(shape, np.int32), sizes, radii, k, limit)
 
@@ -76,87 +77,93 @@ def keep_within(lists: Shortlists, query: int, radius: float) -> None:
         offer(lists, query, totals, simd.load(lists.ids, (query, start), LANES), within)
 
 
-@inline
-def _rank_roughly(rough: Ints, size: int, ranks: Ints) -> bool:
-    """Rank by the distances' leading bits. Tell whether those were all different."""
-    rank_sum = 0
-    for start in range(0, size, _RANKED_AT_ONCE):
-        mine = simd.load(rough, start, _RANKED_AT_ONCE)
-        rank = simd.full(np.int32(0), _RANKED_AT_ONCE)
-        for other in range(size):
-            rank = simd.where(mine > rough[other], rank + 1, rank)
-        simd.store(ranks, start, rank)
-    for start in range(0, size, _PIVOTS):
-        rank_sum += simd.add_up(simd.load_first(ranks, start, _PIVOTS, size - start))
-    return rank_sum == size * (size - 1) // 2
-
-
-@inline
-def _rank_exactly(distances: Floats, ids: Ints, size: int, ranks: Ints) -> None:
-    """Rank by distance, and then by id."""
-    for start in range(0, size, _PIVOTS):
-        mine = simd.reinterpret(simd.load(distances, start, _PIVOTS), np.int64)
-        my_ids = simd.load(ids, start, _PIVOTS)
-        rank = simd.full(np.int32(0), _PIVOTS)
-        for other in range(size):
-            theirs = simd.reinterpret(simd.full(distances[other], _PIVOTS), np.int64)
-            # Non-negative floats order as their bits do, so adding 1 turns < into <=.
-            rank = simd.where(simd.where(my_ids > ids[other], mine + 1, mine) > theirs, rank + 1, rank)
-        simd.store(ranks, start, rank)
-
-
 @step
+def _mend_order(lists: Shortlists, query: int, norm: int) -> None:
+    """An insertion sort by distance and then id, of places that are nearly in order."""
+    ids, places, distances = lists.ids[query], lists.ids[-1], lists.totals[-1]
+    for start in range(0, lists.sizes[query], LANES):
+        simd.store(distances, start, finish(simd.load(lists.totals, (query, start), LANES), norm))
+    for rank in range(1, lists.sizes[query]):
+        mine = as_index(places[rank])
+        while rank:
+            before = as_index(places[as_index(rank - 1)])
+            if (distances[before] < distances[mine]) | (distances[before] == distances[mine]) & (
+                ids[before] < ids[mine]
+            ):
+                break
+            places[as_index(rank)] = before
+            rank -= 1
+        places[as_index(rank)] = mine
+
+
+@inline
 def settle(lists: Shortlists, query: int, norm: int) -> None:
-    """Write a list of exact totals, in order, to the last scratch line."""
-    totals, ids, size = lists.totals[query], lists.ids[query], lists.sizes[query]
-    distances, ranks, rough = lists.totals[-2], lists.ids[-2], lists.ids[-1]
-    for start in range(0, size, LANES):
-        distance = finish(simd.load(totals, start, LANES), norm)
-        simd.store(distances, start, distance)
-        simd.store(rough, start, simd.reinterpret(distance, np.int64) >> 32)
-    if not _rank_roughly(rough, size, ranks):
-        _rank_exactly(distances, ids, size, ranks)
-    sorted_totals, sorted_ids = lists.totals[-1], lists.ids[-1]
-    for place in range(np.uint64(size)):
-        rank = as_index(ranks[place])
-        sorted_totals[rank], sorted_ids[rank] = totals[place], ids[place]
+    """Write the places of a list of exact totals to the scratch ids, the first k in their final order.
+
+    A key holds a total's leading bits above its place, which nearly always decides the order.
+    """
+    size, keys = lists.sizes[query], lists.ids[-1]
+    place_mask = BLOCK - 1
+    while place_mask < size - 1:
+        place_mask = 2 * place_mask + 1
+    for start in range(0, size, BLOCK):
+        places = simd.lane_numbers(BLOCK) + start
+        totals = simd.convert(simd.load(lists.totals, (query, start), BLOCK), np.float32)
+        block = simd.reinterpret(totals, np.int32) & ~place_mask | places
+        simd.store(keys, start, simd.sort(simd.where(places < size, block, _LAST_KEY)))
+    if size > BLOCK:
+        merge_blocks(keys, size)
+    too_close = 0
+    for start in range(0, size, BLOCK):
+        block = simd.load(keys, start, BLOCK)
+        gaps = simd.load(keys, start + 1, BLOCK) - block
+        too_close |= simd.bits(
+            (gaps <= 2 * place_mask + 1) & (simd.lane_numbers(BLOCK) < min(lists.k, size - 1) - start)
+        )
+        simd.store(keys, start, block & place_mask)
+    if too_close:
+        _mend_order(lists, query, norm)
 
 
 @step
 def keep_best(lists: Shortlists, query: int, norm: int) -> float:
     """Cut a list of exact totals down to k, and give the radius that still admits a tie."""
     settle(lists, query, norm)
-    for place in range(lists.k):
-        lists.totals[query, place], lists.ids[query, place] = lists.totals[-1, place], lists.ids[-1, place]
+    places = lists.ids[-1]
+    for rank in range(lists.k):
+        lists.totals[-1, rank], places[rank] = lists.totals[query, places[rank]], lists.ids[query, places[rank]]
+    for rank in range(lists.k):
+        lists.totals[query, rank], lists.ids[query, rank] = lists.totals[-1, rank], places[rank]
     lists.sizes[query] = lists.k
-    return lists.totals[query, lists.k - 1] * _TIE_MARGIN
+    return lists.totals[query, lists.k - 1] * TIE_MARGIN
 
 
 @step
 def shrink(lists: Shortlists, query: int, norm: int) -> None:
     """Make room in a list of exact totals."""
-    keep_within(lists, query, kth_bound(lists, query) * _TIE_MARGIN)
+    keep_within(lists, query, kth_bound(lists, query) * TIE_MARGIN)
     if lists.sizes[query] > lists.limit - lists.k // 2:  # ties, which counting cannot part
         lists.radii[query] = keep_best(lists, query, norm)
 
 
 @step
-def report(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, line: int) -> None:
-    """Write a finished list of exact totals to a line of `found`, leaving out `own_id`."""
-    if lists.sizes[query] > lists.k + lists.k // 4 + 16:
+def report(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, line: int) -> float:
+    """Write a finished list of exact totals to a line of `found`, without `own_id`. Give the k-th total."""
+    if lists.sizes[query] > max(BLOCK, lists.k + lists.k // 4):
         shrink(lists, query, norm)
     settle(lists, query, norm)
-    totals, ids = lists.totals[-1], lists.ids[-1]
+    totals, ids, places = lists.totals[query], lists.ids[query], lists.ids[-1]
     k = found.neighbors.shape[1]
     first = 0
     if own_id >= 0:
         first = 1
         # The query comes first, unless another point's distance has underflowed to 0.
-        carried, place = ids[0], 1
-        while carried != own_id and place <= k:
-            carried, ids[place] = ids[place], carried
-            place += 1
+        carried, rank = places[0], 1
+        while ids[as_index(carried)] != own_id and rank <= k:
+            carried, places[rank] = places[rank], carried
+            rank += 1
     for start in range(0, k, LANES):
-        distances = finish(simd.load(totals, first + start, LANES), norm)
-        simd.store_first(found.distances, (line, start), distances, k - start)
-        simd.store_first(found.neighbors, (line, start), simd.load(ids, first + start, LANES), k - start)
+        chosen = simd.load_first(places, first + start, LANES, k - start)
+        simd.store_first(found.distances, (line, start), finish(simd.gather(totals, chosen), norm), k - start)
+        simd.store_first(found.neighbors, (line, start), simd.gather(ids, chosen), k - start)
+    return totals[places[first + k - 1]]

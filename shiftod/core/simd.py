@@ -332,6 +332,30 @@ def multiply_add(_: Any, left: Any, right: Any, total: Any) -> Any:
     )
 
 
+@_operation
+def reverse(_: Any, vector: Any) -> Any:
+    """The lanes, last first."""
+    return vector(vector), lambda context, builder, _, args: _pick(builder, args[0], range(vector.width)[::-1])
+
+
+def _network(partners: Callable[[list[int]], list[int]]) -> Any:
+    """A sorting network. In a step, lane i and lane i ^ partner trade places if they are out of order."""
+
+    def define(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            lanes, numbers = args[0], range(vector.width)
+            for partner in partners([1 << power for power in range(vector.width.bit_length() - 1)]):
+                others = _pick(builder, lanes, [lane ^ partner for lane in numbers])
+                low, high = (_choice(symbol)(builder, vector.dtype, lanes, others) for symbol in "<>")
+                sides = [lane + vector.width * (lane ^ partner < lane) for lane in numbers]
+                lanes = builder.shuffle_vector(low, high, ir.VectorType(_INT32, vector.width)(sides))
+            return lanes
+
+        return vector(vector), emit
+
+    return _operation(define)
+
+
 def _unary(name: str) -> Any:
     def define(_: Any, vector: Any) -> Any:
         return vector(vector), lambda context, builder, _, args: _call(builder, name, args[0].type, args[0])
@@ -353,6 +377,9 @@ def _reduction(combine: Callable[..., Any]) -> Any:
     return _operation(define)
 
 
+# Batcher's bitonic sort, and its last stage, which sorts lanes that rise and then fall or the reverse.
+sort = _network(lambda bits: [step for at, bit in enumerate(bits) for step in (2 * bit - 1, *bits[:at][::-1])])
+merge = _network(lambda bits: bits[::-1])
 sqrt = _unary("sqrt")
 absolute = _unary("fabs")
 count_bits = _unary("ctpop")

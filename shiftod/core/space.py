@@ -40,5 +40,5 @@ class Space(Protocol):
         A line's unused places come last, and have weight 0.
         """
 
-    def means(self, points: Array, neighbors: Ints) -> Array:
-        """Average the points in each line of ids."""
+    def means(self, points: Array, neighbors: Ints, means: Array, lines: Ints) -> None:
+        """Average the points in each line of ids, into `means[lines]`."""

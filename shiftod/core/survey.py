@@ -36,7 +36,7 @@ class Survey:
     def rows(self) -> Graph:
         """The nearest other rows, each listed as the id of its point."""
         own_ids = np.arange(len(self.cloud), dtype=np.int32) if self.queries is None else None
-        return self.cloud.with_copies(self.distinct, self.max_k, own_ids)
+        return self.cloud.with_copies(self.distinct, self.max_k, own_ids, keep=True)
 
     def twins(self) -> Ints:
         """The point that each query equals, or -1."""

@@ -104,15 +104,13 @@ def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, dept
 @kernel
 def _fill_leaves(points: Floats, tree: Tree, first: int, last: int) -> None:
     """Copy some leaves' points into their blocks, and measure their boxes."""
+    flat, width = points.reshape(-1), points.shape[1]
     for leaf in range(first, last):
         start, size = tree.starts[leaf], tree.starts[leaf + 1] - tree.starts[leaf]
-        for lane in range(size):
-            point = as_index(tree.order[start + lane])
-            for column in range(points.shape[1]):
-                tree.blocks[leaf, column, lane] = points[point, column]
+        rows = simd.convert(simd.load_first(tree.order, start, LEAF, size), np.int64) * width
         used = simd.lane_numbers(LEAF) < size
-        for column in range(points.shape[1]):
-            values = simd.where(used, simd.load(tree.blocks, (leaf, column, 0), LEAF), np.inf)
+        for column in range(width):
+            values = simd.where(used, simd.gather(flat, rows + column), np.inf)
             simd.store(tree.blocks, (leaf, column, 0), values)
             tree.boxes[leaf, 0, column] = simd.smallest(values)
             tree.boxes[leaf, 1, column] = simd.largest(simd.where(used, values, -np.inf))

@@ -6,9 +6,11 @@ from shiftod.core import simd
 from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import add_gap
-from shiftod.core.shortlist import UNBOUNDED, Shortlists, new_shortlists, offer, report, shrink
+from shiftod.core.shortlist import TIE_MARGIN, UNBOUNDED, Shortlists, new_shortlists, offer, report, shrink
 from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, Tree
+
+_GUESS_MARGIN = 1.2
 
 
 @inline
@@ -30,7 +32,7 @@ def _scan_leaf(tree: Tree, leaf: int, packet: Floats, query: int, norm: int, lis
         total = add_gap(total, simd.load(tree.blocks, (leaf, column, 0), LEAF) - packet[column, query], norm)
     radius = lists.radii[query]
     within = total <= radius
-    if simd.bits(within):
+    if len(packet) < 4 or simd.bits(within):  # in few columns the test is a toss-up, and costs more than it saves
         size = offer(lists, query, total, simd.load(tree.order, tree.starts[leaf], LEAF), within)
         if size > (lists.k + 8 if radius == UNBOUNDED else lists.limit):
             shrink(lists, query, norm)
@@ -67,22 +69,34 @@ def search_tree(tree: Tree, queries: Floats, rows: Ints, starts: Ints, own: bool
     """
     width = queries.shape[1]
     lists = new_shortlists(LEAF, found.neighbors.shape[1] + own)
-    packet, guide = np.zeros((width, LEAF)), np.zeros(width)
+    packet, guide, kth_totals = np.zeros((width, LEAF)), np.zeros(width), np.zeros(LEAF)
     stack = np.zeros(tree.depth + 2, np.int64)
-    scans = 0
+    scans, guess = 0, UNBOUNDED
     for number in range(len(starts) - 1):
         first, size = starts[number], starts[number + 1] - starts[number]
         used = simd.lane_numbers(LEAF) < size
-        simd.store(lists.sizes, 0, simd.full(0, LEAF))
-        simd.store(lists.radii, 0, simd.where(used, simd.full(UNBOUNDED, LEAF), -1.0))
         for query in range(size):
             for column in range(width):
                 packet[column, query] = queries[rows[first + query], column]
         for column in range(width):
             guide[column] = simd.add_up(simd.where(used, simd.load(packet, (column, 0), LEAF), 0.0)) / size
-        scans += _walk(tree, packet, guide, norm, lists, stack)
-        for query in range(size):
-            report(lists, query, norm, rows[first + query] if own else -1, found, first + query)
+        # First try a radius that sufficed next door, which spares most of the shrinking.
+        radius, waiting = guess, used
+        while simd.bits(waiting):
+            simd.store(lists.sizes, 0, simd.full(0, LEAF))
+            simd.store(lists.radii, 0, simd.where(waiting, simd.full(radius, LEAF), -1.0))
+            scans += _walk(tree, packet, guide, norm, lists, stack)
+            lanes = simd.bits(waiting)
+            while lanes:
+                query = simd.lowest_bit(lanes)
+                lanes &= lanes - 1
+                kth_totals[query] = np.inf
+                if lists.sizes[query] >= lists.k:
+                    own_id = rows[first + query] if own else -1
+                    kth_totals[query] = report(lists, query, norm, own_id, found, first + query)
+            waiting &= simd.load(kth_totals, 0, LEAF) * TIE_MARGIN > radius
+            radius = UNBOUNDED
+        guess = _GUESS_MARGIN * simd.largest(simd.where(used, simd.load(kth_totals, 0, LEAF), 0.0))
     return scans
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Ints
-from shiftod.core.jit import kernel
+from shiftod.core.arrays import Floats, Ints, as_index
+from shiftod.core.jit import borrowing_kernel, kernel
 from shiftod.core.norms import LANES, add_gap, finish, paired_distances
 from shiftod.core.ordering import collapse_rows
 from shiftod.core.vector_index import VectorIndex
@@ -14,20 +14,20 @@ from shiftod.core.vector_index import VectorIndex
 _MEMBERS = 16
 
 
-@kernel
-def _means(points: Floats, neighbors: Ints) -> Floats:
+@borrowing_kernel
+def _means(points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
     """Average each line's points, adding the nearest first."""
     (count, k), width = neighbors.shape, points.shape[1]
-    means = np.empty((count, width))
     for line in range(count):
         for column in range(0, width, LANES):
             total = low = high = simd.load_first(points, (neighbors[line, 0], column), LANES, width - column)
             for place in range(1, k):
-                values = simd.load_first(points, (neighbors[line, np.uint64(place)], column), LANES, width - column)
+                values = simd.load_first(points, (neighbors[line, as_index(place)], column), LANES, width - column)
                 total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
             # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
-            simd.store_first(means, (line, column), simd.minimum(simd.maximum(total / k, low), high), width - column)
-    return means
+            simd.store_first(
+                means, (lines[line], column), simd.minimum(simd.maximum(total / k, low), high), width - column
+            )
 
 
 @kernel
@@ -72,5 +72,5 @@ class VectorSpace:
     def totals(self, points: Floats, members: Ints, weights: Ints) -> Floats:
         return _totals(points, members, weights, self.norm)
 
-    def means(self, points: Floats, neighbors: Ints) -> Floats:
-        return _means(points, neighbors)
+    def means(self, points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
+        _means(points, neighbors, means, lines)

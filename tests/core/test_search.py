@@ -69,3 +69,10 @@ def test_collapsing_equals_numpys(shape, width):
     points, inverse = collapse_rows(X)
     np.testing.assert_array_equal(points, np.unique(X + 0.0, axis=0))
     np.testing.assert_array_equal(points[inverse], X)
+
+
+@pytest.mark.parametrize("k", [62, 63, 64, 130, 260, 599])
+@pytest.mark.parametrize("shape", ["gaussian", "tenths"])
+def test_lists_of_several_blocks_are_sorted(forced_path, shape, k):
+    X = sample(shape, 600, 3)
+    assert_same_graph(kneighbors(X, k), naive.kneighbors(X, k))
