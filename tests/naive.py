@@ -1,9 +1,25 @@
 """Slow, obvious twins of the kernels. Every row stands for itself: nothing is collapsed."""
 
+from functools import cache
+
 import numpy as np
 
 
+@cache
+def edit_distance(left, right):
+    line = list(range(len(right) + 1))
+    for row, mine in enumerate(left, 1):
+        above, line = line, [row]
+        for column, theirs in enumerate(right):
+            line.append(min(above[column] + (mine != theirs), above[column + 1] + 1, line[-1] + 1))
+    return line[-1]
+
+
 def distances(A, B, metric="euclidean"):
+    if metric == "levenshtein":
+        return np.array([[edit_distance(a, b) for b in B] for a in A], float)
+    if metric == "cosine":
+        return 1 - (A @ B.T) / np.outer(np.linalg.norm(A, axis=1), np.linalg.norm(B, axis=1))
     total = np.zeros((len(A), len(B)))
     for a, b in zip(np.transpose(A), np.transpose(B), strict=True):
         gap = a[:, None] - b[None, :]
@@ -12,7 +28,7 @@ def distances(A, B, metric="euclidean"):
 
 
 def value_ranks(X):
-    return np.unique(X, axis=0, return_inverse=True)[1].ravel()
+    return np.unique(X, axis=0 if X.ndim > 1 else None, return_inverse=True)[1].ravel()
 
 
 def kneighbors(X, k, metric="euclidean", queries=None):
@@ -26,6 +42,7 @@ def kneighbors(X, k, metric="euclidean", queries=None):
 
 def center_of(rows, center, metric):
     if center == "mean":
+        rows = rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric == "cosine" else rows
         return np.clip(sum(rows[1:], rows[0]) / len(rows), rows.min(axis=0), rows.max(axis=0))
     totals = distances(rows, rows, metric).sum(axis=1)
     return rows[np.argmax(totals <= totals.min() * (1 + 1e-12))]

@@ -10,6 +10,7 @@ Singles = NDArray[np.float32]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 Array = NDArray[Any]
+Points = Any  # a point a line, in the form of its space: rows of floats, or `Pooled` ids
 
 # Numba allows for negative indices at every look-up, unless the index is unsigned.
 as_index: Any = np.uint32

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shiftod.core.arrays import Array, Graph, Ints
+from shiftod.core.arrays import Graph, Ints, Points
 from shiftod.core.graphs import put_lines, repeat_copies
 from shiftod.core.space import Index, Space, Visitor
 
@@ -13,12 +13,12 @@ from shiftod.core.space import Index, Space, Visitor
 class Cloud:
     """Distinct points in order of value, and how many rows each stands for."""
 
-    def __init__(self, space: Space, points: Array, counts: Ints) -> None:
+    def __init__(self, space: Space, points: Points, counts: Ints) -> None:
         self.space, self.points, self.counts = space, points, counts.astype(np.int32)
         self.n_rows = int(counts.sum())
 
     @classmethod
-    def of(cls, space: Space, rows: Array, counts: Ints | None = None) -> tuple["Cloud", Ints]:
+    def of(cls, space: Space, rows: Points, counts: Ints | None = None) -> tuple["Cloud", Ints]:
         """Collapse rows, which may have counts already. Also give each row's point."""
         points, inverse = space.collapse(rows)
         return cls(space, points, np.bincount(inverse, counts)), inverse
@@ -37,14 +37,14 @@ class Cloud:
         """Free the index. It is built again if new rows need it."""
         self.__dict__.pop("index", None)
 
-    def visit_distinct(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
+    def visit_distinct(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
         """Search for the k nearest other points, or all if there are fewer. See `Index.search`."""
         if k := self._available(k, queries):
             self.index.search(k, visit, queries)
         else:
             visit(np.zeros(1, np.int32), Graph.empty(1, 0))
 
-    def visit(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
+    def visit(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
         """Search for the k nearest other rows, each listed as the id of its point."""
 
         def visit_rows(ids: Ints, found: Graph) -> None:
@@ -52,7 +52,7 @@ class Cloud:
 
         self.visit_distinct(k, visit_rows, queries)
 
-    def distinct_graph(self, k: int, queries: Array | None = None) -> Graph:
+    def distinct_graph(self, k: int, queries: Points | None = None) -> Graph:
         """All that `visit_distinct` finds, as one graph."""
         graph = Graph.empty(len(self if queries is None else queries), self._available(k, queries))
         self.visit_distinct(k, lambda ids, found: put_lines(found, ids, graph), queries)
@@ -69,5 +69,5 @@ class Cloud:
         repeat_copies(found, self.counts, np.full(len(found.neighbors), -1, np.int32) if own_ids is None else own_ids)
         return found
 
-    def _available(self, k: int, queries: Array | None) -> int:
+    def _available(self, k: int, queries: Points | None) -> int:
         return min(k, len(self) - (queries is None))

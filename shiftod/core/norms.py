@@ -11,7 +11,8 @@ from shiftod.core.arrays import Floats, Ints
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.simd import Lanes
 
-EUCLIDEAN, MANHATTAN = range(2)
+EUCLIDEAN, MANHATTAN, COSINE = range(3)
+AS_GIVEN = MANHATTAN  # for totals that are distances already
 LANES = 8
 
 
@@ -24,7 +25,9 @@ def add_gap(total: Lanes, gap: Lanes, norm: int) -> Lanes:
 @inline
 def finish(total: Lanes, norm: int) -> Lanes:
     """Turn totals into distances."""
-    return simd.sqrt(total) if norm == EUCLIDEAN else total
+    if norm == EUCLIDEAN:
+        return simd.sqrt(total)
+    return total * 0.5 if norm == COSINE else total
 
 
 @step

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shiftod.core.arrays import Array, Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, Points
 from shiftod.core.cloud import Cloud
 
 
-def count_reaching(cloud: Cloud, radii: Floats, queries: Array) -> Floats:
+def count_reaching(cloud: Cloud, radii: Floats, queries: Points) -> Floats:
     """For each query, count the cloud's rows that have it within their radius.
 
     The points search among the queries, with a growing k until each has seen past its radius.

@@ -1,31 +1,32 @@
 """Mean shift and medoid shift, for any distance."""
 
-from typing import Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from shiftod.core.arrays import Array, Graph, Ints
+from shiftod.core.arrays import Graph, Ints, Points
 from shiftod.core.cloud import Cloud
 from shiftod.core.graphs import count_repeats, pick_medoids
+from shiftod.core.space import MeanSpace
 from shiftod.core.survey import Survey
 
 Center = Literal["mean", "medoid"]
 
 
-def shift_once(survey: Survey, k: int, center: Center) -> Array:
+def shift_once(survey: Survey, k: int, center: Center) -> Points:
     """Move each surveyed point to the centre of its k neighbours."""
     space, points = survey.cloud.space, survey.cloud.points
-    moved = np.empty((len(survey.points), *points.shape[1:]), points.dtype)
+    moved: Any = np.empty(survey.points.shape) if center == "mean" else np.empty(len(survey.points), np.int32)
 
-    def move(ids: Ints, found: Graph) -> None:
-        if center == "mean":
-            space.means(points, found.neighbors, moved, ids)
-        else:
-            members, weights = count_repeats(found.neighbors)
-            moved[ids] = points[pick_medoids(members, weights, space.totals(points, members, weights))]
+    def to_means(ids: Ints, found: Graph) -> None:
+        cast(MeanSpace, space).means(points, found.neighbors, moved, ids)
 
-    survey.visit(k, move)
-    return moved
+    def to_medoids(ids: Ints, found: Graph) -> None:
+        members, weights = count_repeats(found.neighbors)
+        moved[ids] = pick_medoids(members, weights, space.totals(points, members, weights))
+
+    survey.visit(k, to_means if center == "mean" else to_medoids)
+    return moved if center == "mean" else points.take(moved, axis=0)
 
 
 class Shifts:
@@ -47,12 +48,12 @@ class Shifts:
             self._places = inverse.take(self._places)
             self.positions = shift_once(Survey(cloud, self.k, shared=False), self.k, self.center)
 
-    def ends(self) -> Array:
+    def ends(self) -> Points:
         """Where each of the first cloud's points is now."""
         return self.positions.take(self._places, axis=0)
 
 
-def follow(survey: Survey, clouds: list[Cloud], k: int, center: Center) -> Array:
+def follow(survey: Survey, clouds: list[Cloud], k: int, center: Center) -> Points:
     """Shift new points against each cloud in turn. `survey` is theirs in the first."""
     positions = shift_once(survey, k, center)
     for cloud in clouds[1:]:

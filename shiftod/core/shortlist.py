@@ -55,6 +55,15 @@ def offer(lists: Shortlists, query: int, totals: Lanes, ids: Lanes, within: Lane
 
 
 @inline
+def append(lists: Shortlists, query: int, total: float, point: int) -> int:
+    """Append one candidate if it is within the radius, and give the list's new size."""
+    size = as_index(lists.sizes[query])
+    lists.totals[query, size], lists.ids[query, size] = total, point
+    lists.sizes[query] = size + (total <= lists.radii[query])
+    return lists.sizes[query]
+
+
+@inline
 def kth_bound(lists: Shortlists, query: int) -> float:
     """A total that at least k candidates do not exceed, and not many more."""
     totals, size = lists.totals[query], lists.sizes[query]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from shiftod.core.arrays import Array, Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, Points
 
 Visitor = Callable[[Ints, Graph], None]
 
@@ -11,7 +11,7 @@ Visitor = Callable[[Ints, Graph], None]
 class Index(Protocol):
     """Distinct points in order of value, ready to be searched."""
 
-    def search(self, k: int, visit: Visitor, queries: Array | None = None) -> None:
+    def search(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
         """Call `visit(rows, found)` on blocks of queries, in any order and from several threads.
 
         `found` has each query's k nearest points, with ties in order of id. Without `queries`,
@@ -20,25 +20,29 @@ class Index(Protocol):
 
 
 class Space(Protocol):
-    """A distance, and the form that points take under it: an array with a point per line."""
+    """A distance, and the form that points take under it."""
 
     threads: int
     unit: float  # a distance between points, times this, is in the user's units
 
-    def collapse(self, points: Array) -> tuple[Array, Ints]:
+    def collapse(self, points: Points) -> tuple[Points, Ints]:
         """Give the distinct points in order of value, and each point's place among them."""
 
-    def index(self, points: Array) -> Index:
+    def index(self, points: Points) -> Index:
         """Prepare distinct points for searching."""
 
-    def distances(self, left: Array, right: Array) -> Floats:
+    def distances(self, left: Points, right: Points) -> Floats:
         """Measure from each point of `left` to the same line of `right`."""
 
-    def totals(self, points: Array, members: Ints, weights: Ints) -> Floats:
+    def totals(self, points: Points, members: Ints, weights: Ints) -> Floats:
         """For each line of ids, sum every member's distances to the others, times their weights.
 
         A line's unused places come last, and have weight 0.
         """
 
-    def means(self, points: Array, neighbors: Ints, means: Array, lines: Ints) -> None:
+
+class MeanSpace(Space, Protocol):
+    """A space in which points can be averaged."""
+
+    def means(self, points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
         """Average the points in each line of ids, into `means[lines]`."""

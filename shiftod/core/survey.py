@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shiftod.core.arrays import Array, Floats, Graph, Ints
+from shiftod.core.arrays import Floats, Graph, Ints, Points
 from shiftod.core.cloud import Cloud
 from shiftod.core.space import Visitor
 from shiftod.core.threads import run_each, spans
@@ -19,11 +19,11 @@ class Survey:
     `shared`, the search runs once and is kept; otherwise `visit` streams it.
     """
 
-    def __init__(self, cloud: Cloud, max_k: int, queries: Array | None = None, shared: bool = True) -> None:
+    def __init__(self, cloud: Cloud, max_k: int, queries: Points | None = None, shared: bool = True) -> None:
         self.cloud, self.max_k, self.queries, self.shared = cloud, max_k, queries, shared
 
     @property
-    def points(self) -> Array:
+    def points(self) -> Points:
         """Those whose neighbours are listed."""
         return self.cloud.points if self.queries is None else self.queries
 
@@ -37,10 +37,6 @@ class Survey:
         """The nearest other rows, each listed as the id of its point."""
         own_ids = np.arange(len(self.cloud), dtype=np.int32) if self.queries is None else None
         return self.cloud.with_copies(self.distinct, self.max_k, own_ids, keep=True)
-
-    def twins(self) -> Ints:
-        """The point that each query equals, or -1."""
-        return np.where(self.distinct.distances[:, 0] == 0, self.distinct.neighbors[:, 0], -1)
 
     def kth_distances(self, k: int) -> Floats:
         """The distance to the k-th nearest other row."""

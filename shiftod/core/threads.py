@@ -41,14 +41,18 @@ def run_each(work: Callable[[Piece], object], pieces: Iterable[Piece], threads: 
     ones stop as soon as it fails.
     """
     waiting = deque(pieces)
-    outer_failures = getattr(_worker, "failures", None)
-    if outer_failures is None and len(waiting) > 1:
+    if getattr(_worker, "failures", None) is None and len(waiting) > 1:
         _run_team(work, waiting, threads, label)
         return
     for piece in waiting:
-        if outer_failures:
-            raise CancelledError
+        check_in()
         work(piece)
+
+
+def check_in() -> None:
+    """Stop a long piece of work here if its team has failed or been interrupted."""
+    if getattr(_worker, "failures", None):
+        raise CancelledError
 
 
 def _run_team(work: Callable[[Piece], object], waiting: deque[Piece], threads: int, label: str) -> None:

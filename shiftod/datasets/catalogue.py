@@ -13,10 +13,11 @@ from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.ordering import collapse_rows
 from shiftod.datasets.dataset import Dataset
 from shiftod.datasets.downloads import fetch
-from shiftod.datasets.generators import make_xor, uniform_outliers
+from shiftod.datasets.generators import fake_countries, make_countries, make_xor, uniform_outliers
 from shiftod.errors import unknown
 
 _KDD_ATTACKS = "buffer_overflow ftp_write imap loadmodule multihop nmap perl phf pod rootkit teardrop"
+_TOY_WORDS = "denmrark denmark denmarkqll demarki finland finlad finan vipand ysys woai shishi"
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,16 @@ def _read_bundled(name: str, seed: int) -> Dataset:
     return Dataset(X, classes == 0, "standard").with_outliers(100 * 10 / (classes != 0).sum(), seed)
 
 
+def _make_countries(seed: int) -> Dataset:
+    X, _ = make_countries(seed)
+    return Dataset(X, np.zeros(len(X), bool), make_outliers=fake_countries, metric="levenshtein")
+
+
+def _read_toy_words() -> Dataset:
+    words = np.array(_TOY_WORDS.split(), object)
+    return Dataset(words, np.isin(words, ["ysys", "woai", "shishi"]), metric="levenshtein")
+
+
 def _campos(file: str, about: str) -> Entry:
     return Entry("real", about, "Campos et al. 2016; copy by Han et al. 2022", _read_campos, (f"campos/{file}.csv",))
 
@@ -103,6 +114,10 @@ CATALOGUE: dict[str, Entry] = {
     "unbalance": _sipu("unbalance", "6,500 x 2, 8 clusters"),
     "xor": _generated("2,000 x 2, 4 clusters", lambda seed: _clean(*make_xor(seed))),
     "noisy_xor": _generated("xor and 160 uniform outliers", lambda seed: load("xor", seed).with_outliers(8, seed)),
+    "countries": _generated("2,400 misspelt names of 48 countries", _make_countries),
+    "toy_words": Entry(
+        "examples", "11 words, 3 of them junk", "Yang, Rahardja and Fränti 2021, Fig. 10", _read_toy_words
+    ),
     "breast_cancer": _bundled("breast_cancer", "367 x 30, 10 malignant", "Wolberg, Street and Mangasarian"),
     "wine": _bundled("wine", "129 x 13, 10 of the first cultivar", "Forina et al."),
     "digits": _bundled("digits", "1,629 x 64, 10 zeros", "Alpaydin and Kaynak"),

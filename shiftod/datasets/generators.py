@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from shiftod.core.arrays import Floats, Ints
+from shiftod.core.arrays import Array, Floats, Ints
+
+_NAMES = """
+albania andorra armenia austria azerbaijan belarus belgium bosnia bulgaria croatia cyprus czechia denmark estonia
+finland france georgia germany greece hungary iceland ireland italy kosovo latvia liechtenstein lithuania
+luxembourg macedonia malta moldova monaco montenegro netherlands norway poland portugal romania russia sanmarino
+serbia slovakia slovenia spain sweden switzerland ukraine unitedkingdom
+"""
+COUNTRIES = _NAMES.split()
 
 
 def make_xor(seed: int = 0) -> tuple[Floats, Ints]:
@@ -20,3 +28,26 @@ def uniform_outliers(X: Floats, count: int, rng: np.random.Generator) -> Floats:
     mean = np.sort(X, axis=0).mean(axis=0)
     reach = 2 * np.abs(X - mean).max(axis=0)
     return rng.uniform(mean - reach, mean + reach, (count, X.shape[1]))
+
+
+def make_countries(seed: int = 0) -> tuple[Array, Ints]:
+    """Fifty copies of each country's name, each with random inserts and deletes on 30% of its length."""
+    rng, letters = np.random.default_rng(seed), list("".join(COUNTRIES))
+
+    def misspell(name: str) -> str:
+        spelling = list(name)
+        for _ in range(int(0.3 * len(name) + 0.5)):
+            if rng.random() < 0.5:
+                spelling.insert(int(rng.integers(len(spelling) + 1)), letters[rng.integers(len(letters))])
+            else:
+                del spelling[rng.integers(len(spelling))]
+        return "".join(spelling)
+
+    clusters = np.repeat(np.arange(len(COUNTRIES)), 50)
+    return np.array([misspell(COUNTRIES[cluster]) for cluster in clusters], object), clusters
+
+
+def fake_countries(_: Array, count: int, rng: np.random.Generator) -> Array:
+    """Meaningless strings with the lengths and letter frequencies of the countries' names."""
+    letters, lengths = np.array(list("".join(COUNTRIES))), rng.choice([len(name) for name in COUNTRIES], count)
+    return np.array(["".join(rng.choice(letters, length)) for length in lengths], object)

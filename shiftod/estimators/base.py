@@ -81,10 +81,19 @@ class NeighborEstimator(BaseEstimator):
     def check_settings(self) -> None:
         """Refuse parameters that no data could make right."""
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        if self.metric == "levenshtein":
+            tags.input_tags.string = tags.input_tags.one_d_array = True
+        return tags
+
     def _prepare(self, X: Any) -> tuple[Workspace, Ints]:
         """Give the work space for a fit, and each row's point."""
         encoding = encoding_for(self.metric, check_threads(self.n_jobs))
         self.check_settings()
+        for name in "n_features_in_", "feature_names_in_":  # strings have neither
+            self.__dict__.pop(name, None)
         rows = encoding.fit(X, self)
         self.n_neighbors_ = check_k(self.n_neighbors, len(rows))
         self._encoding = encoding
@@ -98,7 +107,7 @@ class NeighborEstimator(BaseEstimator):
         results = np.empty((len(queries), *fitted.shape[1:]), fitted.dtype)
         for span in spans(len(queries), _NEW_ENTRIES_AT_ONCE // self.n_neighbors_):
             survey = Survey(self._cloud, self.n_neighbors_, queries[span])
-            twins = survey.twins()
+            twins = self._encoding.twins(survey)
             if twins.min() < 0:
                 results[span] = compute(survey)
             results[span][twins >= 0] = fitted[twins[twins >= 0]]
@@ -110,7 +119,7 @@ class NeighborDetector(NeighborEstimator, Detector):
 
     Args:
         n_neighbors: k. "auto" is a third of the rows, from 1 to 30.
-        metric: "euclidean" or "manhattan".
+        metric: "euclidean", "manhattan", "cosine", "levenshtein" or "precomputed".
         contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
         n_jobs: How many cores to use; -1 for all. It changes no result.
     """

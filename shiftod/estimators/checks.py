@@ -13,6 +13,7 @@ from shiftod.core.threads import thread_count
 from shiftod.errors import InputError, NotApplicableError
 
 LARGEST_VALUE = 1e300
+_STRINGS_ADVICE = 'For strings, pass metric="levenshtein", to DOD or another detector that needs no mean.'
 
 
 def _is_whole(value: object) -> bool:
@@ -61,7 +62,7 @@ def _locate_text(X: Any) -> None:
     """Raise an error for the first cell that is no number, if there is one."""
     cells = np.asarray(X, dtype=object)
     if cells.ndim == 1 and len(cells) and all(isinstance(cell, str) for cell in cells):
-        raise InputError('X is a list of strings, not a table of numbers. Use DOD(metric="levenshtein").') from None
+        raise InputError(_STRINGS_ADVICE) from None
     if cells.ndim != 2:
         return
     for (row, column), cell in np.ndenumerate(cells):
@@ -73,7 +74,9 @@ def _locate_text(X: Any) -> None:
             place = f"X has {cell!r} at {cell_name(X, row, column)}, which is not a number"
             if isinstance(cell, dict | list):
                 raise TypeError(f"{place}: {error}") from None
-            raise InputError(f"{place}. Mend the cell, or leave out its column.") from None
+            raise InputError(
+                f"{place}. Mend the cell, or leave out its column. {_STRINGS_ADVICE * (cells.shape[1] == 1)}".strip()
+            ) from None
 
 
 def _check_column_order(estimator: BaseEstimator, X: Any) -> None:
@@ -110,3 +113,18 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
         problem = f"Values must be finite, and at most {LARGEST_VALUE:g} in size. Fill the cell, or drop its row."
         raise refuse_first(X, values, ~(np.abs(values) <= LARGEST_VALUE), problem)
     return values
+
+
+def check_strings(X: Any) -> list[str]:
+    """Give a sequence or a single column of strings as a list."""
+    if isinstance(X, str | bytes):
+        raise InputError("X is a single string. Pass a list of strings, one for each row.")
+    cells = np.asarray(X, dtype=object)
+    if not (cells.ndim == 1 or cells.shape[1:] == (1,)):
+        given = f"has the shape {cells.shape}" if cells.ndim else f"is a {type(X).__name__}"
+        raise InputError(f'metric="levenshtein" needs a list or one column of strings, but X {given}.')
+    strings = cells.ravel().tolist()
+    for row, cell in enumerate(strings):
+        if not isinstance(cell, str):
+            raise InputError(f"X has {cell!r:.60} at row {row}, which is not a string. Fill it in, or drop the row.")
+    return strings

@@ -1,133 +1,171 @@
-"""Turn what users pass into the points of a space, and back."""
+"""Turn what users pass into the points of a space, and back. Each metric has an encoding."""
 
+import unicodedata
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from shiftod.core.arrays import Array, Floats
-from shiftod.core.magnitudes import magnitude_range
-from shiftod.core.norms import EUCLIDEAN, MANHATTAN
+from shiftod.core.arrays import Array, Floats, Ints, Points
+from shiftod.core.directions import DirectionSpace, directions
+from shiftod.core.levenshtein import LONGEST
+from shiftod.core.matrices import MatrixPool, MatrixSpace, Rows, pool_matrix
+from shiftod.core.norms import COSINE, EUCLIDEAN, MANHATTAN
+from shiftod.core.pooled import Pooled
 from shiftod.core.space import Space
+from shiftod.core.strings import Strings, StringSpace, pool_strings
+from shiftod.core.survey import Survey
 from shiftod.core.vectors import VectorSpace
-from shiftod.errors import unknown
-from shiftod.estimators.checks import check_numbers, refuse_first
+from shiftod.errors import InputError, unknown
+from shiftod.estimators.checks import check_numbers, check_strings, refuse_first
+from shiftod.estimators.units import Units
 
-_EXACT_INTEGERS = 2.0**53
-_PLAIN_RANGE = 2.0**300  # squares of such values, and of their differences, are ordinary floats
-_FULL_RANGE = 2.0**480
-_WIDEST_RATIO = 1e240
+_DIAGONAL_NOISE = 1e-5  # of the largest distance: what a float32 or a product of matrices leaves there
 
 
-class Encoding(Protocol):
+class Encoding:
     """One metric's way with input. `fit` comes first, and settles the space."""
 
+    has_means = True
     space: Space
 
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Array:
+    def fit(self, X: Any, estimator: BaseEstimator | None) -> Points:
         """Check the rows to be fitted, and give their points."""
+        raise NotImplementedError
 
-    def encode(self, X: Any, estimator: BaseEstimator) -> Array:
+    def encode(self, X: Any, estimator: BaseEstimator) -> Points:
         """Check new rows, and give their points."""
+        raise NotImplementedError
 
-    def decode(self, points: Array) -> Array:
+    def decode(self, points: Points) -> Array:
         """Give points in the user's terms."""
+        raise NotImplementedError
+
+    def twins(self, survey: Survey) -> Ints:
+        """The fitted point that each surveyed new one equals, or -1."""
+        return np.where(survey.distinct.distances[:, 0] == 0, survey.distinct.neighbors[:, 0], -1)
 
 
-class NumberEncoding:
-    """Rows of numbers. Ordinary data passes through untouched.
-
-    Integers too long for a float lose a common offset first, and values whose squares would
-    overflow or vanish are scaled by a power of two. Neither changes a distance.
-    """
-
-    space: Space
+class NumberEncoding(Encoding):
+    """Rows of numbers under a norm."""
 
     def __init__(self, norm: int, threads: int) -> None:
         self.norm, self.threads = norm, threads
-        self.origins: dict[int, Any] = {}
-        self.unit = 1.0
 
     def fit(self, X: Any, estimator: BaseEstimator | None) -> Floats:
-        values = check_numbers(X, estimator)
-        least, greatest = magnitude_range(values.reshape(-1))
-        is_extreme = least < 1 / _PLAIN_RANGE or greatest > _PLAIN_RANGE
-        if is_extreme or greatest >= _EXACT_INTEGERS or getattr(X, "dtype", None) == np.longdouble:
-            self.origins = dict(_origins(X, values))
-            values = self._centered(X, values)
-        if is_extreme:
-            self.unit = _choose_unit(X, values)
-        self.space = VectorSpace(self.norm, self.threads, self.unit)
-        return self._scaled(X, values) if is_extreme else values
+        self.units = Units()
+        points = self.units.fit(X, check_numbers(X, estimator))
+        self.space = VectorSpace(self.norm, self.threads, self.units.unit)
+        return points
 
     def encode(self, X: Any, estimator: BaseEstimator) -> Floats:
-        return self._scaled(X, self._centered(X, check_numbers(X, estimator, fitting=False)))
+        return self.units.convert(X, check_numbers(X, estimator, fitting=False))
 
     def decode(self, points: Floats) -> Floats:
-        if self.unit == 1 and not self.origins:
-            return points
-        values = points * self.unit
-        for column, origin in self.origins.items():
-            values[:, column] += float(origin)
-        return values
-
-    def _centered(self, X: Any, values: Floats) -> Floats:
-        values = values.copy() if self.origins else values
-        for column, origin in self.origins.items():
-            values[:, column] = _exact_column(X, values, column) - origin
-        return values
-
-    def _scaled(self, X: Any, values: Floats) -> Floats:
-        sizes = np.abs(values)
-        if sizes.max() > _FULL_RANGE * self.unit:
-            problem = "That is too far beyond the fitted rows for float64 to measure. Mend the cell, or drop its row."
-            raise refuse_first(X, values, sizes > _FULL_RANGE * self.unit, problem)
-        # What is too small to square becomes 0, so that distinct points are never at distance 0.
-        return np.where(sizes < self.unit / _FULL_RANGE, 0.0, values / self.unit)
+        return self.units.restore(points)
 
 
-def _exact_column(X: Any, values: Floats, column: int) -> Array:
-    """A column in Python's integers or in long doubles if it came as such, else in float64."""
-    given = np.asarray(X.iloc[:, column] if hasattr(X, "iloc") else np.asarray(X)[:, column])
-    if given.dtype.kind in "iu":
-        return given.astype(object)
-    return given if given.dtype == np.longdouble else values[:, column]
+class DirectionEncoding(Encoding):
+    """Rows of numbers whose lengths do not matter. They come back as unit vectors."""
+
+    def __init__(self, threads: int) -> None:
+        self.space = DirectionSpace(COSINE, threads)
+
+    def fit(self, X: Any, estimator: BaseEstimator | None) -> Floats:
+        return directions(check_numbers(X, estimator))
+
+    def encode(self, X: Any, estimator: BaseEstimator) -> Floats:
+        return directions(check_numbers(X, estimator, fitting=False))
+
+    def decode(self, points: Floats) -> Floats:
+        return points[:, :-1]
 
 
-def _origins(X: Any, values: Floats) -> Any:
-    """The columns that are better measured from a value of their own, each with that value."""
-    sizes = np.abs(values).max(axis=0, initial=0)
-    for column, size in enumerate(sizes):
-        exact = _exact_column(X, values, column)
-        is_wide = exact.dtype == np.longdouble or (exact.dtype == object and size >= _EXACT_INTEGERS)
-        if size and (is_wide or np.ptp(values[:, column]) == 0):
-            yield column, np.sort(exact)[len(exact) // 2]
+class StringEncoding(Encoding):
+    """Strings, compared and given back in Unicode's composed form, NFC."""
+
+    has_means = False
+
+    def __init__(self, threads: int) -> None:
+        self.space = StringSpace(threads)
+
+    def fit(self, X: Any, estimator: BaseEstimator | None) -> Strings:
+        strings = [unicodedata.normalize("NFC", string) for string in check_strings(X)]
+        if max(map(len, strings), default=0) > LONGEST:
+            row = next(row for row, string in enumerate(strings) if len(string) > LONGEST)
+            raise InputError(
+                f"X has {len(strings[row]):,} characters at row {row}, and the limit is {LONGEST:,}. Shorten it."
+            )
+        return pool_strings(strings)
+
+    def encode(self, X: Any, estimator: BaseEstimator) -> Strings:
+        if not len(points := self.fit(X, None)):
+            raise InputError("X has no rows. Pass at least one.")
+        return points
+
+    def decode(self, points: Strings) -> Array:
+        return points.pool.strings[points.ids]
 
 
-def _choose_unit(X: Any, values: Floats) -> float:
-    """A power of two midway between a typical row's size and the largest row's."""
-    sizes = np.abs(values).max(axis=1)
-    if not sizes.any():
-        return 1.0
-    typical, greatest = float(np.median(sizes[sizes > 0])), float(sizes.max())
-    if greatest > typical * _WIDEST_RATIO:
-        problem = (
-            f"That is over {_WIDEST_RATIO:g} times a typical row, and float64 cannot measure both. "
-            "If it stands for a missing value, drop its row."
-        )
-        raise refuse_first(X, values, np.abs(values) == greatest, problem)
-    return float(np.ldexp(1.0, (np.frexp(typical)[1] + np.frexp(greatest)[1]) // 2))
+class MatrixEncoding(Encoding):
+    """A square matrix of distances, or new rows' distances to the fitted ones. Points come back as row numbers."""
+
+    has_means = False
+
+    def __init__(self, threads: int) -> None:
+        self.space = MatrixSpace(threads)
+
+    @staticmethod
+    def _checked_copy(X: Any, distances: Floats) -> Floats:
+        if distances.min(initial=0) < 0:
+            raise refuse_first(
+                X, distances, distances < 0, "Negative values in data are no distances. Clip or mend them."
+            )
+        return distances + 0.0  # which also turns -0 into 0
+
+    def fit(self, X: Any, estimator: BaseEstimator | None) -> Rows:
+        distances = self._checked_copy(X, check_numbers(X, estimator))
+        if distances.shape[0] != distances.shape[1]:
+            shape = "{} rows and {} columns".format(*distances.shape)
+            raise InputError(f'metric="precomputed" needs a square matrix of distances, but X has {shape}.')
+        if (is_off := distances.diagonal() > _DIAGONAL_NOISE * distances.max()).any():
+            problem = "A row's distance to itself must be 0. If these are similarities, turn them into distances."
+            raise refuse_first(X, distances, np.diag(is_off), problem)
+        self._diagonal = distances.diagonal().copy()
+        np.fill_diagonal(distances, 0)
+        return pool_matrix(distances)
+
+    def encode(self, X: Any, estimator: BaseEstimator) -> Rows:
+        distances = self._checked_copy(X, check_numbers(X, estimator, fitting=False))
+        lines = np.arange(len(distances))
+        return Pooled(MatrixPool(distances, lines, False), lines.astype(np.int32))
+
+    def decode(self, points: Rows) -> Ints:
+        return points.pool.rows[points.ids]
+
+    def twins(self, survey: Survey) -> Ints:
+        """A distance of 0 proves nothing in a matrix that is no metric, so compare whole lines."""
+        fitted, rows = survey.cloud.points.pool.distances, self.decode(survey.cloud.points)
+        twins = np.full(len(survey.points), -1)
+        for line, query in enumerate(survey.points.pool.distances[survey.points.ids]):
+            for point in np.flatnonzero(query[rows] == self._diagonal[rows]):
+                if set(np.flatnonzero(fitted[rows[point]] != query)) <= {rows[point]}:
+                    twins[line] = point
+        return twins
 
 
 _ENCODINGS: dict[str, Callable[[int], Encoding]] = {
     "euclidean": partial(NumberEncoding, EUCLIDEAN),
     "manhattan": partial(NumberEncoding, MANHATTAN),
+    "cosine": DirectionEncoding,
+    "levenshtein": StringEncoding,
+    "precomputed": MatrixEncoding,
 }
 
 
-def encoding_for(metric: Any, threads: int) -> Encoding:
+def encoding_for(metric: Any, threads: int = 1) -> Encoding:
     """A new encoding for a metric's name."""
     if not isinstance(metric, str) or metric not in _ENCODINGS:
         raise unknown("metric", metric, _ENCODINGS)

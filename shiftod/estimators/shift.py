@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Self
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shiftod.core.arrays import Array, Floats
+from shiftod.core.arrays import Array, Floats, Points
 from shiftod.core.graphs import sum_over
 from shiftod.core.shifting import Center, follow
 from shiftod.core.survey import Survey
-from shiftod.errors import unknown
+from shiftod.errors import NotApplicableError, unknown
 from shiftod.estimators.base import NeighborDetector, NeighborEstimator
 from shiftod.estimators.checks import check_count
+from shiftod.estimators.encodings import encoding_for
 from shiftod.estimators.workspace import Workspace
 
 
@@ -30,16 +31,21 @@ class _Shifter(NeighborEstimator):
         check_count("n_iter", self.n_iter)
         if self.center not in ("mean", "medoid"):
             raise unknown("center", self.center, ["mean", "medoid"])
+        if self.center == "mean" and not encoding_for(self.metric).has_means:
+            raise NotApplicableError(
+                f'There is no mean under metric="{self.metric}". Use DOD, DODPlus or ShiftFilter(center="medoid").'
+            )
 
     def _shift(self, work: Workspace) -> None:
         shifts = work.shifts(self.center, self.n_iter)
         self._clouds, self._ends = list(shifts.clouds), shifts.ends()
 
-    def _follow(self, survey: Survey) -> Array:
+    def _follow(self, survey: Survey) -> Points:
         return follow(survey, self._clouds, self.n_neighbors_, self.center)
 
     def _shift_new(self, X: Any) -> Array:
-        return self._encoding.decode(self._for_new_rows(X, self._follow, self._ends))
+        decode = self._encoding.decode
+        return self._for_new_rows(X, lambda survey: decode(self._follow(survey)), decode(self._ends))
 
 
 class ShiftDetector(_Shifter, NeighborDetector):
@@ -48,7 +54,7 @@ class ShiftDetector(_Shifter, NeighborDetector):
     Args:
         n_neighbors: k. "auto" is a third of the rows, from 1 to 30.
         n_iter: How many times to shift.
-        metric: "euclidean" or "manhattan".
+        metric: "euclidean", "manhattan" or "cosine"; for medoids also "levenshtein" or "precomputed".
         contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
         n_jobs: How many cores to use; -1 for all. It changes no result.
     """

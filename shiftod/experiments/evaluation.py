@@ -122,7 +122,10 @@ class Evaluation:
         return [partial(score_at, k) for k in sorted(by_k, reverse=True)]
 
     def _measure(self, key: str, scores: Floats, times: dict[str, float]) -> None:
-        self._finish(key, ranking_metrics(scores, self.data.is_outlier) | times)
+        values = ranking_metrics(scores, self.data.is_outlier) | times
+        if self.cells[key].task == "list_scores":
+            values["scores"] = dict(zip(map(str, self.data.X), scores.tolist(), strict=True))
+        self._finish(key, values)
 
     def _finish(self, key: str, values: dict[str, Any]) -> None:
         recipe, n_rows = self.cells[key].recipe, len(self.data.X)

@@ -67,7 +67,11 @@ def _swept(study: Study, recipes: list[Recipe]) -> list[dict[str, list[Any]]]:
 
 
 def _task_options(study: Study) -> list[dict[str, Any]]:
-    options: dict[str, list[dict[str, Any]]] = {"detect": [{}], "time": [{"time_cap": study.time_cap}]}
+    options: dict[str, list[dict[str, Any]]] = {
+        "detect": [{}],
+        "list_scores": [{}],
+        "time": [{"time_cap": study.time_cap}],
+    }
     if study.task not in options:
         raise unknown("task", study.task, options)
     return options[study.task]

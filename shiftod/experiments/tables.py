@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 
 from shiftod.datasets import CATALOGUE
 from shiftod.errors import unknown
@@ -53,7 +54,45 @@ def _seconds(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return lines_of(name, seconds)
 
 
-LAYOUTS: dict[str, Layout] = {"mean_auc": _mean_auc, "best_auc": _best_auc, "seconds": _seconds}
+def _by_percent(results: pd.DataFrame) -> pd.DataFrame:
+    return results.assign(percent=results["outliers"].map(lambda value: "all" if pd.isna(value) else f"{value:g}%"))
+
+
+def _at_best_k(results: pd.DataFrame, judged_on: pd.DataFrame) -> pd.DataFrame:
+    """The cells at each method's and percentage's best k: that with the best mean AUC among `judged_on`."""
+    means = mean_by(judged_on, ["method", "percent", "k"]).dropna().reset_index()
+    best = means.loc[means.groupby(["method", "percent"])["auc"].idxmax(), ["method", "percent", "k"]]
+    return results.merge(best)
+
+
+def _auc_and_spread(name: str, cells: SeriesGroupBy) -> list[pd.DataFrame]:
+    return [lines_of(name, cells.mean()), lines_of(f"{name}-sd", cells.std())]
+
+
+def _best_k_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    results = _by_percent(results)
+    cells = _at_best_k(results, results).groupby(["method", "percent"], sort=False)
+    return pd.concat([*_auc_and_spread(name, cells["auc"]), lines_of(f"{name}-best-k", cells["k"].first())])
+
+
+def _iterations_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    results = _by_percent(results)
+    best = _at_best_k(results, results[results["iterations"] == results["iterations"].max()])
+    return pd.concat(_auc_and_spread(name, best.groupby(["iterations", "percent"], sort=False)["auc"]))
+
+
+def _scores(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    return lines_of(name, pd.DataFrame(list(results["scores"]), index=results["method"]).stack() + 0.0)
+
+
+LAYOUTS: dict[str, Layout] = {
+    "mean_auc": _mean_auc,
+    "best_auc": _best_auc,
+    "best_k_by_percent": _best_k_by_percent,
+    "iterations_by_percent": _iterations_by_percent,
+    "scores": _scores,
+    "seconds": _seconds,
+}
 
 
 def finished(results: pd.DataFrame) -> pd.DataFrame:

@@ -72,3 +72,14 @@ def test_bad_input_is_one_line_and_writes_nothing(shiftod, word, message):
 
 def test_datasets_are_listed_with_credits(shiftod):
     assert "Campos et al. 2016" in shiftod("datasets").out
+
+
+def test_the_string_tables_are_keyed_like_the_papers(shiftod):
+    done = shiftod("reproduce", "table5", "table8", "k=2,5", "outliers=20", "seed=0,1")
+    assert "countries is regenerated" in done.out
+    for name in "table5", "table8":
+        table = pd.read_csv(f"shiftod-results/{name}.csv")
+        assert (table["published"].notna() == (table["table"] != f"{name}-sd")).all()
+    shiftod("reproduce", "table6")
+    table = pd.read_csv("shiftod-results/table6.csv").query("row == 'dod'")
+    assert table["ours"].tolist() == table["published"].tolist()

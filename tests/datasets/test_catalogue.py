@@ -1,3 +1,4 @@
+import naive
 import numpy as np
 import pytest
 from samples import sample
@@ -5,6 +6,7 @@ from sklearn.preprocessing import minmax_scale, scale
 
 from shiftod.datasets import CATALOGUE, Dataset, load
 from shiftod.datasets.downloads import sources
+from shiftod.datasets.generators import COUNTRIES, make_countries
 from shiftod.datasets.scaling import rescale
 from shiftod.errors import NotApplicableError
 
@@ -62,3 +64,15 @@ def test_scaling_agrees_with_scikit_learn_in_any_order(scaling, peer):
     np.testing.assert_allclose(scaled, peer(X), atol=1e-12)
     np.testing.assert_array_equal(rescale(X[::-1], scaling), scaled[::-1])
     assert not scaled[:, 2].any()
+
+
+def test_countries_are_misspelt_on_three_tenths_of_their_length():
+    X, clusters = make_countries(seed=1)
+    shares = [
+        naive.edit_distance(word, COUNTRIES[at]) / len(COUNTRIES[at]) for word, at in zip(X, clusters, strict=True)
+    ]
+    assert (len(X), len(set(clusters))) == (2400, 48)
+    assert 0.24 < np.mean(shares) <= 0.31
+    noisy = load("countries", 1).with_outliers(12.5)
+    assert noisy.is_outlier.sum() == 300
+    assert set("".join(noisy.X[noisy.is_outlier])) <= set("".join(COUNTRIES))

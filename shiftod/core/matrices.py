@@ -1,0 +1,97 @@
+"""The space of points whose distances the user has computed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
+from shiftod.core.jit import kernel
+from shiftod.core.norms import AS_GIVEN
+from shiftod.core.ordering import collapse_rows
+from shiftod.core.pooled import Pooled, PooledSpace
+from shiftod.core.shortlist import UNBOUNDED, append, new_shortlists, report, shrink
+from shiftod.core.space import Visitor
+from shiftod.core.threads import run_each, spans
+
+_ENTRIES_PER_BLOCK = 2**20
+
+
+class MatrixPool(NamedTuple):
+    """A line of distances for each row, to every fitted row."""
+
+    distances: Floats
+    rows: Ints  # each point's row
+    is_fitted: bool
+
+
+Rows = Pooled[MatrixPool]
+
+
+def pool_matrix(distances: Floats) -> Rows:
+    """Turn a square matrix into points, in order of their sorted distances and then of position."""
+    _, firsts, inverse = np.unique(collapse_rows(distances)[1], return_index=True, return_inverse=True)
+    profiles = distances[firsts]
+    profiles.sort(axis=1)
+    order = np.lexsort((firsts, collapse_rows(profiles)[1])) if len(firsts) else firsts
+    return Pooled(MatrixPool(distances, firsts[order], True), order.argsort()[inverse].astype(np.int32))
+
+
+def _rows(points: Rows) -> Ints:
+    return points.pool.rows[points.ids]
+
+
+@kernel
+def _select(distances: Floats, rows: Ints, columns: Ints, own_ids: Ints, found: Graph) -> None:
+    """Find the least of each row's distances in some columns."""
+    lists = new_shortlists(1, found.neighbors.shape[1] + (own_ids[0] >= 0))
+    for line, row in enumerate(rows):
+        lists.sizes[0], lists.radii[0] = 0, UNBOUNDED
+        for point, column in enumerate(columns):
+            distance = distances[as_index(row), as_index(column)]
+            if distance <= lists.radii[0] and append(lists, as_index(0), distance, point) > lists.limit:
+                shrink(lists, as_index(0), AS_GIVEN)
+        report(lists, 0, AS_GIVEN, own_ids[line], found, line)
+
+
+@kernel
+def _totals(distances: Floats, rows: Ints, weights: Ints) -> Floats:
+    totals = np.zeros(rows.shape)
+    for line in range(len(rows)):
+        for place, row in enumerate(rows[line]):
+            for other in range(rows.shape[1]):
+                totals[line, place] += weights[line, other] * distances[as_index(row), as_index(rows[line, other])]
+    return totals
+
+
+class MatrixIndex(NamedTuple):
+    """See `Index`."""
+
+    points: Rows
+    threads: int
+
+    def search(self, k: int, visit: Visitor, queries: Rows | None = None) -> None:
+        asked = self.points if queries is None else queries
+        # Only new rows know their distances to fitted ones, whichever of the two is asking.
+        distances = asked.pool.distances if self.points.pool.is_fitted else self.points.pool.distances.T
+        rows, columns = _rows(asked), _rows(self.points)
+
+        def search_block(span: slice) -> None:
+            lines = np.arange(span.start, span.stop, dtype=np.int32)
+            found = Graph.empty(len(lines), k)
+            _select(distances, rows[span], columns, lines if queries is None else np.full_like(lines, -1), found)
+            visit(lines, found)
+
+        run_each(search_block, spans(len(rows), _ENTRIES_PER_BLOCK // len(columns)), self.threads, "Searching")
+
+
+class MatrixSpace(PooledSpace):
+    """See `Space`."""
+
+    def index(self, points: Rows) -> MatrixIndex:
+        return MatrixIndex(points, self.threads)
+
+    def distances(self, left: Rows, right: Rows) -> Floats:
+        return left.pool.distances[_rows(left), _rows(right)]
+
+    def totals(self, points: Rows, members: Ints, weights: Ints) -> Floats:
+        return _totals(points.pool.distances, _rows(points[members]), weights)
