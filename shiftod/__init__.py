@@ -5,15 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shiftod.baselines.sweep import sweep_k
+    from shiftod.estimators.cluster_outlier import ClusterOutlier
+    from shiftod.estimators.clustering import RandomSwap, centroid_index
     from shiftod.estimators.neighbors import kneighbors
     from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus, ShiftFilter
 
 __version__ = "0.1.0"
-__all__ = ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter", "kneighbors", "sweep_k"]
+__all__ = [
+    "DOD",
+    "MOD",
+    "ClusterOutlier",
+    "DODPlus",
+    "MODPlus",
+    "RandomSwap",
+    "ShiftFilter",
+    "centroid_index",
+    "kneighbors",
+    "sweep_k",
+]
 
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "baselines.sweep": ["sweep_k"],
+    "estimators.cluster_outlier": ["ClusterOutlier"],
+    "estimators.clustering": ["RandomSwap", "centroid_index"],
     "estimators.neighbors": ["kneighbors"],
     "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter"],
 }

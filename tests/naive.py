@@ -1,6 +1,7 @@
 """Slow, obvious twins of the kernels. Every row stands for itself: nothing is collapsed."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -106,3 +107,46 @@ def scores(name, X, k, metric="euclidean", queries=None):
         center = "mean" if name[:3] == "mod" else "medoid"
         return shift_scores(X, k, center, name.endswith("plus"), 3, metric, queries)
     return globals()[name](X, k, metric, queries)
+
+
+def nc(X, k, metric="euclidean", queries=None):
+    counts = []
+    for row, indices in zip(X if queries is None else queries, kneighbors(X, k, metric, queries)[1], strict=True):
+        gram = (X[indices] - row) @ (X[indices] - row).T
+        weights = np.linalg.solve(gram + (0.001 * np.trace(gram) or 1) * np.eye(k), np.ones(k))
+        counts.append((weights / weights.sum() < 0).sum())
+    return np.array(counts)
+
+
+def abod(X, k, metric="euclidean", queries=None):
+    points, inverse = np.unique(X, axis=0, return_inverse=True)
+    k, variances = min(k, len(points) - (queries is None)), []
+    for row, indices in zip(
+        points if queries is None else queries, kneighbors(points, k, metric, queries)[1], strict=True
+    ):
+        variances.append(np.var([a @ b / (a @ a) / (b @ b) for a, b in combinations(points[indices] - row, 2)] or [0]))
+    return -np.array(variances)[inverse.ravel() if queries is None else slice(None)]
+
+
+def que(X, queries):
+    varies = np.ptp(X, axis=0) > 0
+    values, vectors = np.linalg.eigh(np.atleast_2d(np.cov(X[:, varies].T)))
+    weights = np.exp(4 * values / values.max())
+    return ((queries - X.mean(axis=0))[:, varies] @ vectors) ** 2 @ weights / weights.sum()
+
+
+def kmeans_step(X, centroids):
+    labels = distances(X, centroids).argmin(axis=1)
+    moved = np.array([X[labels == at].mean(axis=0) if at in labels else old for at, old in enumerate(centroids)])
+    return moved, ((X - moved[labels]) ** 2).sum()
+
+
+def random_swap(X, centroids, moved, targets):
+    centroids, error = kmeans_step(X, kmeans_step(X, centroids)[0])
+    for at, target in zip(moved, targets, strict=True):
+        trial = centroids.copy()
+        trial[at] = target
+        trial, after = kmeans_step(X, kmeans_step(X, trial)[0])
+        if after < error * (1 - 1e-9):
+            centroids, error = trial, after
+    return centroids

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_outlier_detector
 
-from shiftod.core.arrays import Floats
-from shiftod.core.ordering import collapse_rows
+from shiftod.core.arrays import Floats, Ints
 from shiftod.errors import InputError
-from shiftod.estimators.base import Detector
-from shiftod.estimators.checks import check_count, check_k, check_numbers
+from shiftod.estimators.checks import check_count, check_k
+from shiftod.estimators.tabular import TableDetector
 
 
-class Adapter(Detector):
+class Adapter(TableDetector):
     """Wraps a detector so that higher is more outlying, and the order of rows changes no score.
 
     Args:
@@ -36,30 +35,19 @@ class Adapter(Detector):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def _fit_scores(self, X: Any) -> Floats:
-        values = check_numbers(X, self)
-        k = getattr(self.detector, "n_neighbors", None)
-        check_k(k if isinstance(k, int) else 1, len(values))
-        self._points, inverse = collapse_rows(values)
-        counts = np.bincount(inverse)
-        rows = self._points.repeat(counts, axis=0)
+    def fit_points(self, points: Floats, counts: Ints) -> Floats:
+        rows = self._units.restore(points).repeat(counts, axis=0)
+        if isinstance(k := getattr(self.detector, "n_neighbors", None), int):
+            check_k(k, len(rows))
         self.detector_ = deepcopy(self.detector)
         if self.max_rows is not None and len(rows) > check_count("max_rows", self.max_rows, 2):
             self.detector_.fit(np.random.default_rng(self.random_state).choice(rows, self.max_rows, replace=False))
-            self._scores = self._ask(self._points)
-        else:
-            self.detector_.fit(rows)
-            self._scores = self._fitted_scores(rows)[counts.cumsum() - counts]  # equal rows, equal scores
-        return self._scores[inverse]
+            return self.score_queries(points)
+        self.detector_.fit(rows)
+        return self._fitted_scores(rows)[counts.cumsum() - counts]
 
-    def _new_scores(self, X: Any) -> Floats:
-        values = check_numbers(X, self, fitting=False)
-        points, inverse = collapse_rows(np.vstack((self._points, values)))
-        scores = np.full(len(points), np.nan)
-        scores[inverse[: len(self._points)]] = self._scores
-        if (unseen := np.isnan(scores)).any():
-            scores[unseen] = self._ask(points[unseen])
-        return scores[inverse[len(self._points) :]]
+    def score_queries(self, queries: Floats) -> Floats:
+        return self._ask(self._units.restore(queries))
 
     def _fitted_scores(self, rows: Floats) -> Floats:
         # Scoring the fitted rows as new ones would count each as its own neighbour.

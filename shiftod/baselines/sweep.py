@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from shiftod.baselines.geometric import ABOD, NC
 from shiftod.baselines.nearest import KNN, LOF, ODIN
 from shiftod.core.arrays import Floats
 from shiftod.core.cloud import Cloud
@@ -26,6 +27,8 @@ DETECTORS: dict[str, type[NeighborDetector]] = {
     "knn": KNN,
     "lof": LOF,
     "odin": ODIN,
+    "nc": NC,
+    "abod": ABOD,
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import inline, kernel, step
+from shiftod.core.jit import borrowing_kernel, inline, kernel, step
 
 _SIGN = np.uint64(1 << 63)
 _SHORT_RUN = 12
@@ -33,12 +33,16 @@ def _sort_keys(rows: Floats, id_bits: int) -> np.ndarray:
 
 
 @inline
-def _compare(rows: Floats, left: int, right: int) -> int:
-    for column in range(rows.shape[1]):
-        mine, theirs = rows[as_index(left), column], rows[as_index(right), column]
-        if mine != theirs:
-            return -1 if mine < theirs else 1
+def _compare_values(left: Floats, right: Floats) -> int:
+    for column in range(len(left)):
+        if left[column] != right[column]:
+            return -1 if left[column] < right[column] else 1
     return 0
+
+
+@inline
+def _compare(rows: Floats, left: int, right: int) -> int:
+    return _compare_values(rows[as_index(left)], rows[as_index(right)])
 
 
 @step
@@ -71,17 +75,16 @@ def _sort_run(rows: Floats, ids: Ints, spare: Ints) -> None:
         size *= 2
 
 
-@kernel
-def _collapse(rows: Floats, keys: np.ndarray, id_bits: int, distinct: Floats, inverse: Ints) -> int:
+@borrowing_kernel
+def _collapse(rows: Floats, keys: np.ndarray, id_bits: int, ids: Ints, distinct: Floats, inverse: Ints) -> int:
     """Finish the sort where keys tie, and copy out the distinct rows. Count them."""
     count, shift = len(rows), np.uint64(id_bits)
-    ids, spare = np.empty(count, np.int32), np.empty(count, np.int32)
     start = 0
     for place in range(count):
         ids[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1))
         if place + 1 == count or keys[place + 1] >> shift != keys[place] >> shift:
             if place > start:
-                _sort_run(rows, ids[start : place + 1], spare)
+                _sort_run(rows, ids[start : place + 1], inverse)  # which is free until later
             start = place + 1
     found = 0
     for place in range(count):
@@ -100,8 +103,22 @@ def collapse_rows(rows: Floats) -> tuple[Floats, Ints]:
     keys = _sort_keys(rows, id_bits)
     keys.sort()
     distinct, inverse = np.empty(rows.shape), np.empty(len(rows), np.int32)
-    count = _collapse(rows, keys, id_bits, distinct, inverse)
+    count = _collapse(rows, keys, id_bits, np.empty_like(inverse), distinct, inverse)
     return (distinct[:count] if 2 * count > len(rows) else distinct[:count].copy()), inverse
+
+
+@kernel
+def find_rows(distinct: Floats, queries: Floats) -> Ints:
+    """The place of each query among sorted distinct rows, or -1."""
+    places = np.full(len(queries), -1)
+    for line in range(len(queries)):
+        low, high = 0, len(distinct)
+        while low < high and places[line] < 0:
+            middle = (low + high) // 2
+            side = _compare_values(distinct[middle], queries[line])
+            low, high = (middle + 1, high) if side < 0 else (low, middle)
+            places[line] = middle if side == 0 else -1
+    return places
 
 
 def value_order(rows: Floats) -> Ints:

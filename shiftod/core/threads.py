@@ -28,6 +28,11 @@ def thread_count(n_jobs: int | None) -> int:
     return int(n_jobs) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
 
 
+def free_threads(threads: int) -> int:
+    """How many threads `run_each` would use here: one, inside another's piece of work."""
+    return threads if getattr(_worker, "failures", None) is None else 1
+
+
 def spans(total: int, size: int) -> list[slice]:
     """Cut `range(total)` into slices of at most `size`."""
     size = max(1, size)

@@ -27,6 +27,7 @@ class Tree(NamedTuple):
     children: Ints  # (inner node, 2)
     columns: Ints  # an inner node sends a value up to its pivot in this column to the left
     pivots: Floats
+    depths: Ints  # of the inner nodes
     root: int
     depth: int
 
@@ -128,10 +129,10 @@ def _join(tree: Tree, cut: int, right: int) -> int:
 
 
 @kernel
-def _link(tree: Tree, depths: Ints) -> None:
+def _link(tree: Tree) -> None:
     """Recover the inner nodes from the depths of the cuts between leaves."""
     open_cuts = np.empty(tree.depth + 1, np.int64)
-    count = 0
+    count, depths = 0, tree.depths
     for leaf in range(len(tree.blocks)):
         node, is_last = leaf, leaf == len(depths)
         while count and (is_last or depths[open_cuts[count - 1]] > depths[leaf]):
@@ -168,10 +169,11 @@ def build_tree(points: Floats, threads: int) -> Tree:
         children=np.empty((n_leaves - 1, 2), np.int32),
         columns=cuts.columns[places],
         pivots=cuts.pivots[places],
+        depths=depths,
         root=n_leaves + int(depths.argmin()) if len(places) else 0,
         depth=int(depths.max(initial=0)),
     )
     leaves = spans(n_leaves, 8 * _ROWS_PER_THREAD // LEAF // width)
     run_each(lambda span: _fill_leaves(points, tree, span.start, span.stop), leaves, threads)
-    _link(tree, depths)
+    _link(tree)
     return tree

@@ -114,6 +114,13 @@ CATALOGUE: dict[str, Entry] = {
     "unbalance": _sipu("unbalance", "6,500 x 2, 8 clusters"),
     "xor": _generated("2,000 x 2, 4 clusters", lambda seed: _clean(*make_xor(seed))),
     "noisy_xor": _generated("xor and 160 uniform outliers", lambda seed: load("xor", seed).with_outliers(8, seed)),
+    "ecoli": Entry(
+        "examples",
+        "336 x 7, 8 classes of proteins",
+        "Nakai (UCI); copy by Gagolewski 2022",
+        partial(_read_clusters, scaling="minmax"),
+        ("uci/ecoli.data.gz", "uci/ecoli.labels0.gz"),
+    ),
     "countries": _generated("2,400 misspelt names of 48 countries", _make_countries),
     "toy_words": Entry(
         "examples", "11 words, 3 of them junk", "Yang, Rahardja and Fränti 2021, Fig. 10", _read_toy_words

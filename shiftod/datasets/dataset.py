@@ -37,12 +37,18 @@ class Dataset:
         """The rows as detectors get them."""
         return rescale(self.X, self.scaling)
 
-    def centroids(self) -> Floats:
-        """The means of the true clusters."""
+    def true_clusters(self) -> Ints:
+        """`clusters`, which have to be known."""
         if self.clusters is None:
             raise NotApplicableError("This data set has no true clusters.")
-        X = self.scaled()
-        return np.array([X[self.clusters == cluster].mean(axis=0) for cluster in range(self.clusters.max() + 1)])
+        return self.clusters
+
+    def centroids(self) -> Floats:
+        """The means of the true clusters, scaled."""
+        clusters = self.true_clusters() + 1
+        sizes = np.bincount(clusters)[1:]
+        sums = np.column_stack([np.bincount(clusters, column)[1:] for column in self.scaled().T])
+        return sums[sizes > 0] / sizes[sizes > 0, None]
 
     def digest(self) -> str:
         """A checksum of all that a result can depend on."""

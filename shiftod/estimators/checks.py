@@ -1,6 +1,6 @@
 """Checks of parameters and tables, with errors that name the place."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,13 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
     if not _is_whole(value) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_share(name: str, value: Any, most: float = 1) -> float:
+    """Insist on a number from 0 to `most`."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise InputError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")
+    return float(value)
 
 
 def check_threads(n_jobs: Any) -> int:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from shiftod.baselines.sweep import SharedSearch
-from shiftod.core.arrays import Array, Floats
+from shiftod.core.arrays import Array
 from shiftod.core.threads import run_each
 from shiftod.datasets import Dataset
 from shiftod.datasets.scaling import rescale
@@ -18,7 +18,7 @@ from shiftod.errors import InputError, NotApplicableError
 from shiftod.estimators.base import Detector, NeighborDetector
 from shiftod.estimators.checks import check_k
 from shiftod.experiments.grid import Cell
-from shiftod.experiments.metrics import ranking_metrics
+from shiftod.experiments.tasks import Output, measure, run_method
 from shiftod.experiments.timing import time_fit
 
 
@@ -68,7 +68,7 @@ class Evaluation:
                     pieces.append(partial(self._fit_alone, key, detector))
         for (scaling, metric), detectors in sharers.items():
             with self._attempt(*detectors):
-                pieces += self._share_search(self._scaled(scaling), metric, detectors)
+                pieces = self._share_search(self._scaled(scaling), metric, detectors) + pieces
         run_each(lambda piece: piece(), pieces, self.threads, "Scoring")
 
     @contextmanager
@@ -85,18 +85,17 @@ class Evaluation:
         return self._scaled(self.cells[key].recipe.scaling_for(self.data))
 
     def _build(self, cell: Cell) -> Any:
-        n_rows = len(self.data.X)
-        detector = cell.recipe.build(n_rows, self.data.metric, cell.variant.seed, self.threads)
+        detector = cell.recipe.build(self.data, cell.variant.seed, self.threads)
         if isinstance(detector, NeighborDetector):
             detector.check_settings()
-            check_k(detector.n_neighbors, n_rows)
+            check_k(detector.n_neighbors, len(self.data.X))
         return detector
 
     def _fit_alone(self, key: str, detector: Any) -> None:
         with self._attempt(key):
             X, started = self._rows(key), time.perf_counter()
-            scores = detector.fit(X).decision_scores_
-            self._measure(key, scores, {"time": time.perf_counter() - started, "shared_time": 0.0})
+            output = run_method(detector, X)
+            self._measure(key, output, {"time": time.perf_counter() - started, "shared_time": 0.0})
 
     def _share_search(self, X: Array, metric: str, detectors: dict[str, NeighborDetector]) -> list[Callable[[], None]]:
         """Search once, and give a piece of work for each k, the largest first."""
@@ -117,15 +116,12 @@ class Evaluation:
                     scores = search.scores(detector, work)
                     shifting = work.shift_seconds[center]
                     own = time.perf_counter() - started - (shifting - before)
-                    self._measure(key, scores, {"time": own, "shared_time": search_seconds + shifting})
+                    self._measure(key, Output(scores=scores), {"time": own, "shared_time": search_seconds + shifting})
 
         return [partial(score_at, k) for k in sorted(by_k, reverse=True)]
 
-    def _measure(self, key: str, scores: Floats, times: dict[str, float]) -> None:
-        values = ranking_metrics(scores, self.data.is_outlier) | times
-        if self.cells[key].task == "list_scores":
-            values["scores"] = dict(zip(map(str, self.data.X), scores.tolist(), strict=True))
-        self._finish(key, values)
+    def _measure(self, key: str, output: Output, times: dict[str, float]) -> None:
+        self._finish(key, measure(self.cells[key], self.data, output, self.threads) | times)
 
     def _finish(self, key: str, values: dict[str, Any]) -> None:
         recipe, n_rows = self.cells[key].recipe, len(self.data.X)

@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from shiftod.errors import InputError, unknown
+from shiftod.experiments.clustering import CLUSTERERS
 from shiftod.experiments.recipes import Recipe, load_recipe, parameters_of
 from shiftod.experiments.study import MOST_CELLS, ConfigFolders, Study, study_keys
 
@@ -66,14 +67,18 @@ def _swept(study: Study, recipes: list[Recipe]) -> list[dict[str, list[Any]]]:
     return swept
 
 
-def _task_options(study: Study) -> list[dict[str, Any]]:
-    options: dict[str, list[dict[str, Any]]] = {
-        "detect": [{}],
-        "list_scores": [{}],
-        "time": [{"time_cap": study.time_cap}],
+def _task_options(study: Study) -> dict[str, Any]:
+    options: dict[str, dict[str, Any]] = {
+        "detect": {},
+        "list_scores": {},
+        "time": {"time_cap": study.time_cap},
+        "cluster": {"clusterers": study.clusterer, "n_swaps": study.n_swaps},
+        "match_classes": {},
     }
     if study.task not in options:
         raise unknown("task", study.task, options)
+    for name in set(study.clusterer) - set(CLUSTERERS):
+        raise unknown("clusterer", name, CLUSTERERS)
     return options[study.task]
 
 
@@ -82,7 +87,7 @@ def expand(study: Study, datasets: list[str], folders: ConfigFolders) -> list[Ce
     recipes = [load_recipe(name, folders) for name in study.detector]
     swept, options = _swept(study, recipes), _task_options(study)
     data_axes: list[list[Any]] = [datasets, study.outliers or [None], study.rows or [None], study.seed or [0]]
-    count = prod(map(len, data_axes)) * len(options) * sum(prod(map(len, own.values())) for own in swept)
+    count = prod(map(len, data_axes)) * sum(prod(map(len, own.values())) for own in swept)
     if count > MOST_CELLS:
         raise InputError(f"That is {count:,} cells, and the limit is {MOST_CELLS:,}. Split the sweep into several.")
     settled = [
@@ -91,6 +96,4 @@ def expand(study: Study, datasets: list[str], folders: ConfigFolders) -> list[Ce
         for values in product(*own.values())
     ]
     variants = [Variant(*values) for values in product(*data_axes)]
-    return [
-        Cell(variant, recipe, study.task, option) for variant, recipe, option in product(variants, settled, options)
-    ]
+    return [Cell(variant, recipe, study.task, options) for variant, recipe in product(variants, settled)]

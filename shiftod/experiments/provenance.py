@@ -15,7 +15,7 @@ from shiftod.core.threads import thread_count
 _LIBRARIES = ["numpy", "numba", "scipy", "scikit-learn", "pyod"]
 # The code that a stored value can depend on. A change to a figure or a command stales nothing.
 _COMPUTING_CODE = ["core/*.py", "estimators/*.py", "baselines/*.py", "datasets/*.py"] + [
-    f"experiments/{name}.py" for name in ("evaluation", "metrics", "recipes", "timing")
+    f"experiments/{name}.py" for name in ("clustering", "evaluation", "metrics", "recipes", "tasks", "timing")
 ]
 
 

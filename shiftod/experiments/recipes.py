@@ -6,9 +6,11 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, Self
 
+from sklearn.base import ClusterMixin, TransformerMixin
+
 from shiftod.baselines import Adapter
 from shiftod.datasets import Dataset
-from shiftod.errors import InputError, unknown
+from shiftod.errors import InputError, NotApplicableError, unknown
 from shiftod.experiments.study import K_RULES, ConfigFolders
 
 _SCALINGS = ("dataset", "always", "never")
@@ -65,14 +67,20 @@ class Recipe:
         """Whether the class already follows this package's rules, and needs no adapter."""
         return any(base.__module__.startswith("shiftod.") for base in getattr(self.kind, "__mro__", ()))
 
-    def build(self, n_rows: int, metric: str, seed: int, threads: int) -> Any:
-        """A new, unfitted detector."""
-        offered = {"random_state": seed} | ({"metric": metric, "n_jobs": threads} if self.is_ours else {})
+    def build(self, data: Dataset, seed: int, threads: int) -> Any:
+        """A new, unfitted detector, filter or clusterer."""
+        offered: dict[str, Any] = {"random_state": seed}
+        offered |= {"metric": data.metric, "n_jobs": threads} if self.is_ours else {}
+        offered |= {} if data.clusters is None else {"n_clusters": int(data.clusters.max()) + 1}
         params = {key: value for key, value in offered.items() if self.takes(key)} | self.params
         if self.takes("n_neighbors"):
-            params["n_neighbors"] = self.k_for(n_rows)
-        detector = self.kind(**params)
-        return detector if self.is_ours else Adapter(detector, max_rows=self.max_rows, random_state=seed)
+            params["n_neighbors"] = self.k_for(len(data.X))
+        if data.X.dtype == object and params.get("metric") != "levenshtein":
+            raise NotApplicableError("This method works on numbers, not on strings.")
+        made = self.kind(**params)
+        if self.is_ours or isinstance(made, ClusterMixin | TransformerMixin):
+            return made
+        return Adapter(made, max_rows=self.max_rows, random_state=seed)
 
 
 def load_recipe(name: str, folders: ConfigFolders) -> Recipe:

@@ -50,6 +50,8 @@ class Study:
 
     scale: str | None = None
     time_cap: float = 60
+    clusterer: list[str] = field(default_factory=lambda: ["random_swap"])
+    n_swaps: int = 5000
 
 
 def _check_k(name: str, value: Any) -> Any:
@@ -67,6 +69,7 @@ def _check_percent(name: str, value: Any) -> float:
 _AXES: dict[str, Callable[[str, Any], Any]] = {
     "dataset": lambda _, value: str(value),
     "detector": lambda _, value: str(value),
+    "clusterer": lambda _, value: str(value),
     "k": _check_k,
     "iterations": check_count,
     "outliers": _check_percent,

@@ -83,3 +83,28 @@ def test_the_string_tables_are_keyed_like_the_papers(shiftod):
     shiftod("reproduce", "table6")
     table = pd.read_csv("shiftod-results/table6.csv").query("row == 'dod'")
     assert table["ours"].tolist() == table["published"].tolist()
+
+
+def test_table_three_has_both_halves_and_both_readings(shiftod):
+    done = shiftod(
+        "reproduce", "table3", "dataset=xor", "outliers=0,32", "n_swaps=100", "detector=none,mod,mod_filter,orc"
+    )
+    table = pd.read_csv("shiftod-results/table3.csv").set_index(["table", "row", "column"])
+    assert (done.status, len(table)) == (0, 16)
+    assert table.loc["table3-random-swap", "none", "0%"].tolist() == [0, 0]
+    assert table.loc["table3-kmeans", "mod_filter", "32%"]["published"] == 10.18
+
+
+def test_table_seven_takes_the_fewest_good_iterations(shiftod):
+    shiftod("reproduce", "table7", "dataset=xor", "outliers=64", "seed=0,1", "detector=dod")
+    table = pd.read_csv("shiftod-results/table7.csv")
+    curve = table["ours"][1:]
+    assert table["ours"][0] == (curve >= curve.max() - 0.005).idxmax()
+
+
+def test_ecoli_lists_every_seed(shiftod, data_folder):
+    shiftod("reproduce", "ecoli")
+    f1 = pd.read_csv("shiftod-results/ecoli.csv").query("table == 'ecoli-f1' and column == 'cluster_outlier'")["ours"]
+    assert len(f1) == 21
+    assert f1.iloc[-1] == pytest.approx(f1.iloc[:-1].median())
+    assert f1.iloc[-1] >= 0.79

@@ -1,15 +1,19 @@
 """Bad input gets an error that names the cause and the place."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-from shiftod import MOD, ShiftFilter, kneighbors, sweep_k
+from shiftod import MOD, ClusterOutlier, RandomSwap, ShiftFilter, kneighbors, sweep_k
+from shiftod.baselines import ORC, QUE
 from shiftod.baselines.sweep import DETECTORS
 
-ESTIMATORS = [*DETECTORS.values(), ShiftFilter]
+SEARCHERS = [*DETECTORS.values(), ShiftFilter]
+ESTIMATORS = [*SEARCHERS, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
 PYOD_SIGNS = {
     "check_outliers_train": "wants -1 and 1 from predict, and lower scores for outliers; PyOD has 1 and 0, and higher",
     "check_outliers_fit_predict": "wants -1 and 1 from fit_predict; PyOD has 1 and 0",
@@ -23,7 +27,7 @@ def test_scikit_learns_checks(estimator, check):
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_check_of_column_names(kind):
-    check_dataframe_column_names_consistency(kind.__name__, kind())
+    check_dataframe_column_names_consistency("estimator", kind())
 
 
 @pytest.mark.parametrize("run", [MOD().fit, lambda X: kneighbors(X, 2), lambda X: sweep_k(X, "knn", [2])])
@@ -42,7 +46,7 @@ def test_a_masked_cell_is_a_gap():
         MOD().fit(np.ma.masked_equal([[1], [-999], [3]], -999))
 
 
-@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize("kind", SEARCHERS)
 @pytest.mark.parametrize(("n", "k", "message"), [(4, 4, "k=4.*=4"), (1, "auto", "k=1.*=1"), (0, 3, "k=3.*=0")])
 def test_too_few_rows_name_k_and_n(kind, n, k, message):
     with pytest.raises(ValueError, match=message):

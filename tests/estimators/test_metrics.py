@@ -83,7 +83,7 @@ def test_mod_on_strings_points_to_dod(metric):
         MOD(metric=metric).fit(TOY)
 
 
-@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("name", [*MEANLESS, "mod", "mod_plus"])
 @pytest.mark.parametrize("width", [3, 60])
 def test_cosine_scores_equal_the_twins(name, width):
     X, new = sample("gaussian", 300, width), sample("gaussian", 20, width)

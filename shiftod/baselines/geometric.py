@@ -1,0 +1,72 @@
+"""Detectors that ask how a row's neighbours lie around it. See `NeighborDetector` for their parameters."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.geometry import angle_spreads, negative_weights
+from shiftod.core.survey import Survey
+from shiftod.core.threads import run_each, spans
+from shiftod.errors import NotApplicableError
+from shiftod.estimators.base import NeighborDetector
+from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.workspace import Workspace
+
+_PRODUCTS_PER_BLOCK = 2**23
+
+
+class _GeometricDetector(NeighborDetector):
+    def check_settings(self) -> None:
+        if not encoding_for(self.metric).has_means:
+            raise NotApplicableError(f'{type(self).__name__} needs coordinates, and metric="{self.metric}" has none.')
+
+    def score_points(self, work: Workspace) -> Floats:
+        return self._score(work.survey, work.k)
+
+    def score_queries(self, survey: Survey) -> Floats:
+        return self._score(survey, self.n_neighbors_)
+
+    def _score(self, survey: Survey, k: int) -> Floats:
+        raise NotImplementedError
+
+    @staticmethod
+    def _in_blocks(kernel: Callable[..., Floats], survey: Survey, neighbors: Ints, k: int) -> Floats:
+        values, points = np.empty(len(neighbors)), survey.cloud.points
+
+        def compute(span: slice) -> None:
+            values[span] = kernel(points, survey.points[span], neighbors[span], k)
+
+        size = 16 * (1 + _PRODUCTS_PER_BLOCK // (16 * (k + 8) ** 2 * points.shape[1]))
+        run_each(compute, spans(len(values), size), survey.cloud.space.threads, "Scoring")
+        return values
+
+
+class NC(_GeometricDetector):
+    """The number of negative weights in the least-squares combination of a row's neighbours that sums to 1.
+
+    Li, Lv and Yi, 2018. A row inside its neighbours needs few. 0.001 of the Gram matrix's trace is
+    added to its diagonal.
+
+    >>> NC(n_neighbors=2).fit([[0], [1], [2]]).decision_scores_
+    array([1., 0., 1.])
+    """
+
+    def _score(self, survey: Survey, k: int) -> Floats:
+        return self._in_blocks(negative_weights, survey, survey.rows.neighbors, k)
+
+
+class ABOD(_GeometricDetector):
+    """Minus the variance of the weighted angles between a row's neighbours (Kriegel, Schubert and Zimek, 2008).
+
+    This is PyOD's fast variant, but over the k nearest distinct rows, so duplicates give no NaN.
+    With under three neighbours there is no variance, and every score is 0.
+    """
+
+    def _score(self, survey: Survey, k: int) -> Floats:
+        neighbors = survey.distinct.neighbors
+        if not (k := min(k, neighbors.shape[1])):
+            return np.zeros(len(neighbors))
+        spreads = self._in_blocks(angle_spreads, survey, neighbors, k)
+        unit = survey.cloud.space.unit
+        return 0.0 - (np.minimum(spreads, 1e75 * unit) / unit) ** 4

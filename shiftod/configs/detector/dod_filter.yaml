@@ -1,0 +1,2 @@
+_target_: shiftod.ShiftFilter
+center: medoid

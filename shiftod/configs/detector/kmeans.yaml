@@ -1,0 +1,3 @@
+_target_: sklearn.cluster.KMeans
+init: random
+n_init: 1

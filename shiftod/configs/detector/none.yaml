@@ -1,0 +1,1 @@
+_target_: sklearn.preprocessing.FunctionTransformer  # passes the rows on as they are

@@ -1,0 +1,138 @@
+"""The kernels of NC and ABOD, which look at how a point's neighbours lie around it.
+
+Each lane holds another point, so the code reads as it would for one.
+"""
+
+import numpy as np
+
+from shiftod.core import simd
+from shiftod.core.arrays import Floats, Ints, as_index
+from shiftod.core.jit import inline, kernel, step
+from shiftod.core.simd import Lanes
+
+RIDGE = 0.001
+_POINTS = 16
+
+
+@inline
+def _at(table: Floats, row: int, column: int) -> Lanes:
+    return simd.load(table, (row, column, 0), _POINTS)
+
+
+@step
+def _offsets(points: Floats, queries: Floats, neighbors: Ints, start: int, offsets: Floats, scales: Floats) -> None:
+    """Write the vectors from some queries to their neighbours, over their largest entry, and that entry."""
+    k, width = offsets.shape[:2]
+    for lane in range(_POINTS):
+        line = min(start + lane, len(queries) - 1)
+        for place in range(k):
+            neighbor = as_index(neighbors[line, place])
+            for column in range(width):
+                offsets[place, column, lane] = points[neighbor, column] - queries[line, column]
+    largest = simd.full(0.0, _POINTS)
+    for place in range(k):
+        for column in range(width):
+            largest = simd.maximum(largest, simd.absolute(_at(offsets, place, column)))
+    largest = simd.where(largest > 0.0, largest, 1.0)
+    simd.store(scales, 0, largest)
+    factor = 1.0 / largest
+    for place in range(k):
+        for column in range(width):
+            simd.store(offsets, (place, column, 0), _at(offsets, place, column) * factor)
+
+
+@inline
+def _dot(table: Floats, left: int, right: int, length: int) -> Lanes:
+    total = simd.full(0.0, _POINTS)
+    for column in range(length):
+        total += _at(table, left, column) * _at(table, right, column)
+    return total
+
+
+@step
+def _solve_ridge(vectors: Floats, factor: Floats) -> None:
+    """Solve (G + RIDGE * trace(G) * I) x = b by Cholesky, where G is the vectors' Gram matrix.
+
+    The last row of `factor` holds b before, and x after. The diagonal holds reciprocals.
+    """
+    size, length = vectors.shape[:2]
+    trace = simd.full(0.0, _POINTS)
+    for row in range(size):
+        trace += _dot(vectors, row, row, length)
+    ridge = simd.where(trace > 0.0, trace * RIDGE, 1.0)
+    for column in range(size):
+        pivot = 1.0 / simd.sqrt(_dot(vectors, column, column, length) + ridge - _dot(factor, column, column, column))
+        simd.store(factor, (column, column, 0), pivot)
+        for row in range(column + 1, size + 1):
+            entry = _dot(vectors, row, column, length) if row < size else _at(factor, size, column)
+            simd.store(factor, (row, column, 0), (entry - _dot(factor, row, column, column)) * pivot)
+    for column in range(size - 1, -1, -1):
+        rest = _at(factor, size, column)
+        for row in range(column + 1, size):
+            rest -= _at(factor, row, column) * _at(factor, size, row)
+        simd.store(factor, (size, column, 0), rest * _at(factor, column, column))
+
+
+@kernel
+def negative_weights(points: Floats, queries: Floats, neighbors: Ints, k: int) -> Floats:
+    """Count the negative weights in each query's best combination of its k neighbours.
+
+    The weights are a positive multiple of (Z Z' + r I)^-1 1, for the offsets Z. With fewer columns
+    than neighbours, 1 - Z (Z' Z + r I)^-1 Z' 1 is such a multiple too, and a smaller system.
+    """
+    width, counts = points.shape[1], np.empty(len(queries))
+    offsets, scales = np.empty((k, width, _POINTS)), np.empty(_POINTS)
+    size = min(k, width)
+    factor, transposed = np.empty((size + 1, size, _POINTS)), np.empty((size, k, _POINTS))
+    ones = simd.full(1.0, _POINTS)
+    for start in range(0, len(queries), _POINTS):
+        _offsets(points, queries, neighbors, start, offsets, scales)
+        for column in range(size):
+            total = ones
+            if width < k:
+                total = simd.full(0.0, _POINTS)
+                for place in range(k):
+                    simd.store(transposed, (column, place, 0), _at(offsets, place, column))
+                    total += _at(offsets, place, column)
+            simd.store(factor, (size, column, 0), total)
+        _solve_ridge(transposed if width < k else offsets, factor)
+        negatives = simd.full(0.0, _POINTS)
+        for place in range(k):
+            weight = ones if width < k else _at(factor, size, place)
+            for column in range(width if width < k else 0):
+                weight -= _at(offsets, place, column) * _at(factor, size, column)
+            negatives = simd.where(weight < 0.0, negatives + 1.0, negatives)
+        simd.store_first(counts, start, negatives, len(queries) - start)
+    return counts
+
+
+@kernel
+def angle_spreads(points: Floats, queries: Floats, neighbors: Ints, k: int) -> Floats:
+    """The fourth root of the variance of a.b / (a.a b.b), over the pairs of each query's k offsets.
+
+    Unlike the variance itself, the root stays within range. It has the units of 1 / distance.
+    """
+    width, spreads = points.shape[1], np.empty(len(queries))
+    offsets, scales, cosines = np.empty((k, width, _POINTS)), np.empty(_POINTS), np.empty((k, k, _POINTS))
+    pairs = max(1, k * (k - 1) // 2)
+    for start in range(0, len(queries), _POINTS):
+        _offsets(points, queries, neighbors, start, offsets, scales)
+        nearest = simd.maximum(simd.sqrt(_dot(offsets, 0, 0, width)), 1e-150)
+        for place in range(k):
+            weight = nearest / simd.maximum(_dot(offsets, place, place, width), 1e-300)
+            for column in range(width):
+                simd.store(offsets, (place, column, 0), _at(offsets, place, column) * weight)
+        total, squares = simd.full(0.0, _POINTS), simd.full(0.0, _POINTS)
+        for left in range(k):
+            for right in range(left):
+                cosine = _dot(offsets, left, right, width)
+                simd.store(cosines, (left, right, 0), cosine)
+                total += cosine
+        mean = total / pairs
+        for left in range(k):
+            for right in range(left):
+                deviation = _at(cosines, left, right) - mean
+                squares += deviation * deviation
+        spread = simd.sqrt(simd.sqrt(squares / pairs)) / nearest / simd.load(scales, 0, _POINTS)
+        simd.store_first(spreads, start, spread, len(queries) - start)
+    return spreads

@@ -1,0 +1,118 @@
+"""Clusters and outliers, found together."""
+
+from typing import Any
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.centroids import nearest_centroids
+from shiftod.core.division import farthest_first, try_division
+from shiftod.core.exchange import Exchange
+from shiftod.errors import InputError
+from shiftod.estimators.checks import check_count, check_share
+from shiftod.estimators.clustering import Clusterer, draw_points
+
+_TRIES_PER_INIT = 3
+_ROWS_PER_MEDOID = 50
+
+
+class ClusterOutlier(Clusterer):
+    """The algorithm of Gupta and Bhargava, "A novel approach for cluster outlier detection in high dimensional data".
+
+    It works in the unit cube, and names its outliers without being told how many. The paper
+    leaves every setting below open; docs/clustering.md gives the choices.
+
+    Args:
+        n_clusters: K, how many clusters to find.
+        sample_factor: A. The first stage samples A * K rows.
+        medoid_factor: B. It picks B * K medoids among them, farthest first.
+        least_size: A medoid's group is outliers if it is under this share of the mean size.
+        n_init: How many first stages to run. The one with the most compact and diverse clusters goes on.
+        reach: A cluster reaches this many standard deviations beyond its mean distance to the centroid.
+        cluster_share: The share of clusters that count as the worst in a round.
+        outlier_share: The share of the outliers within reach that join a cluster in a round.
+        boundary_share: The share of the worst clusters' boundary points that leave in a round.
+        max_iter: The most rounds.
+        random_state: A seed.
+        n_jobs: How many cores to use; -1 for all.
+
+    Attributes:
+        labels_: Each row's cluster, or -1 for an outlier.
+        cluster_centers_: The clusters' means, in the units of X.
+        n_iter_: The rounds taken.
+        compactness_, cluster_quality_: CP and Q of each cluster, in the unit cube.
+        outlier_quality_: Q of each outlier, in the order of the rows.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        sample_factor: int = 30,
+        medoid_factor: int = 10,
+        least_size: float = 0.7,
+        n_init: int = 10,
+        reach: float = 3.0,
+        cluster_share: float = 0.5,
+        outlier_share: float = 0.5,
+        boundary_share: float = 0.5,
+        max_iter: int = 30,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.sample_factor = sample_factor
+        self.medoid_factor = medoid_factor
+        self.least_size = least_size
+        self.n_init = n_init
+        self.reach = reach
+        self.cluster_share = cluster_share
+        self.outlier_share = outlier_share
+        self.boundary_share = boundary_share
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def outlier_quality_(self) -> Floats:
+        return self._qualities[self._inverse[self.labels_ < 0]]
+
+    def _cluster(self, points: Floats, counts: Ints, rng: np.random.RandomState) -> tuple[Floats, Ints]:
+        check_count("sample_factor", self.sample_factor, least=check_count("medoid_factor", self.medoid_factor) + 1)
+        shares = [
+            check_share(name, getattr(self, name)) for name in ("cluster_share", "outlier_share", "boundary_share")
+        ]
+        reach, max_iter = check_share("reach", self.reach, most=100), check_count("max_iter", self.max_iter)
+        low, span = points.min(axis=0), np.ptp(points, axis=0)
+        cube = (points - low) / np.where(span > 0, span, 1)
+
+        labels = self._first_stage(cube, counts, rng)
+        exchange = Exchange(cube, counts, labels, reach, shares[0], shares[1], shares[2], self._threads)
+        self.n_iter_ = exchange.run(max_iter)
+        self.compactness_, self.cluster_quality_ = exchange.clusters.compactness, exchange.cluster_quality
+        self._qualities = np.zeros(len(points))
+        self._qualities[exchange.outliers] = exchange.outlier_quality
+        return low + exchange.clusters.centroids * span, exchange.labels
+
+    def _first_stage(self, cube: Floats, counts: Ints, rng: np.random.RandomState) -> Ints:
+        """Divide the rows several times, a sample of them if there are many, and keep the best."""
+        least_size, n_init = check_share("least_size", self.least_size, most=100), check_count("n_init", self.n_init)
+        n_medoids = self.medoid_factor * self.n_clusters
+        judged, weights = np.arange(len(cube)), counts
+        if len(cube) > _ROWS_PER_MEDOID * n_medoids:
+            judged, weights = np.unique(draw_points(counts, _ROWS_PER_MEDOID * n_medoids, rng), return_counts=True)
+        divisions = []
+        for _ in range(_TRIES_PER_INIT * n_init):
+            sample = cube[draw_points(counts, self.sample_factor * self.n_clusters, rng)]
+            division = try_division(
+                cube[judged], weights, farthest_first(sample, n_medoids), self.n_clusters, least_size
+            )
+            divisions += [division] if division else []
+            if len(divisions) == n_init:
+                break
+        if not divisions:
+            raise InputError(
+                f"The first stage found under {self.n_clusters} clusters in each of {_TRIES_PER_INIT * n_init} tries. "
+                "Ask for fewer clusters, or lower least_size."
+            )
+        best = min(divisions, key=lambda division: division.misfit)
+        return best.labels[nearest_centroids(cube, best.medoids, self._threads)[0]]

@@ -1,0 +1,43 @@
+"""What the detectors share that model a table as a whole."""
+
+from typing import Any
+
+import numpy as np
+
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.ordering import collapse_rows, find_rows
+from shiftod.estimators.base import Detector
+from shiftod.estimators.checks import check_k, check_numbers
+from shiftod.estimators.units import Units
+
+
+class TableDetector(Detector):
+    """Sees the distinct rows in order of value. So order changes no score, and equal rows score alike."""
+
+    def fit_points(self, points: Floats, counts: Ints) -> Floats:
+        """Fit on distinct rows, each standing for `counts` rows, and score them."""
+        raise NotImplementedError
+
+    def score_queries(self, queries: Floats) -> Floats:
+        """Score rows that equal no fitted one."""
+        raise NotImplementedError
+
+    def _fit_scores(self, X: Any) -> Floats:
+        values = check_numbers(X, self)
+        check_k(1, len(values))
+        self._units = Units()
+        self._points, self._inverse = collapse_rows(self._units.fit(X, values))
+        self._scores = self.fit_points(self._points, np.bincount(self._inverse))
+        return self._scores.take(self._inverse)
+
+    def _look_up(self, X: Any) -> tuple[Floats, Ints]:
+        """New rows as points, and the fitted point that each equals, or -1."""
+        queries = self._units.convert(X, check_numbers(X, self, fitting=False))
+        return queries, find_rows(self._points, queries)
+
+    def _new_scores(self, X: Any) -> Floats:
+        queries, twins = self._look_up(X)
+        scores = self._scores[twins]
+        if twins.min() < 0:
+            scores[twins < 0] = self.score_queries(queries[twins < 0])
+        return scores

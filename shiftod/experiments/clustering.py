@@ -1,0 +1,61 @@
+"""Measure a method by how well the data clusters after it, or by it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
+
+from shiftod.core.arrays import Floats, Ints
+from shiftod.core.ordering import value_order
+from shiftod.datasets import Dataset
+from shiftod.estimators.clustering import RandomSwap, centroid_index
+
+CLUSTERERS: dict[str, Callable[[int, int, int, int], Any]] = {
+    "random_swap": lambda n_clusters, seed, n_swaps, threads: RandomSwap(n_clusters, n_swaps, seed, threads),
+    "kmeans": lambda n_clusters, seed, *_: KMeans(n_clusters, init="random", n_init=1, random_state=seed),
+}
+_thread_pools = cache(ThreadpoolController)
+
+
+def fit_clusterer(clusterer: Any, X: Floats) -> Ints:
+    """Give each row's label, in a way that neither the order of rows nor the number of cores can change."""
+    order, labels = value_order(X), np.empty(len(X), np.int64)
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        labels[order] = clusterer.fit_predict(X[order])
+    return labels
+
+
+def without_top(X: Floats, scores: Floats, count: int) -> Floats:
+    """Remove exactly so many of the top-scoring rows. Tied ones go in an order drawn from their values."""
+    order = np.random.default_rng(0).permutation(value_order(X))
+    return X[order[scores[order].argsort(kind="stable")[: len(X) - count]]]
+
+
+def centroid_indices(
+    X: Floats, data: Dataset, seed: int, threads: int, clusterers: list[str], n_swaps: int
+) -> dict[str, Any]:
+    """Cluster cleaned rows in each way, and compare with the true centroids."""
+    truth, indices = data.centroids(), {}
+    for name in clusterers:
+        clusterer = CLUSTERERS[name](len(truth), seed, n_swaps, threads)
+        fit_clusterer(clusterer, X)
+        indices[f"ci_{name}"] = centroid_index(clusterer.cluster_centers_, truth)
+    return indices
+
+
+def class_matches(labels: Ints, classes: Ints) -> list[dict[str, float]]:
+    """Pair classes with clusters, one to one, for the greatest overlap. Describe each class's pair."""
+    overlaps = np.zeros((classes.max() + 1, max(labels.max(), classes.max()) + 1))
+    clustered = (labels >= 0) & (classes >= 0)
+    np.add.at(overlaps, (classes[clustered], labels[clustered]), 1)
+    matches = []
+    for own, cluster in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
+        overlap, class_size = float(overlaps[own, cluster]), int((classes == own).sum())
+        size = int((labels == cluster).sum()) if overlap else 0
+        shares = {"precision": 100 * overlap / max(size, 1), "recall": 100 * overlap / class_size}
+        matches.append({"class_size": class_size, "cluster_size": size, "overlap": overlap} | shares)
+    return matches

@@ -1,0 +1,127 @@
+"""Layouts. Each turns a study's finished cells into lines of `table, row, column, ours`."""
+
+from collections.abc import Callable
+
+import pandas as pd
+from pandas.api.typing import SeriesGroupBy
+
+KEYS = ["table", "row", "column"]
+Layout = Callable[[pd.DataFrame, str], pd.DataFrame]
+
+_ECOLI_CLASSES = {"cp": 0, "im": 1, "pp": 2, "omL": 5}
+_GOOD_ENOUGH = 0.005
+
+
+def lines_of(table: str, values: pd.Series) -> pd.DataFrame:
+    """Turn values indexed by row and column into a table's lines."""
+    lines = [(table, str(row), str(column), value) for (row, column), value in values.items()]
+    return pd.DataFrame(lines, columns=[*KEYS, "ours"])
+
+
+def mean_by(results: pd.DataFrame, keys: list[str], value: str = "auc") -> pd.Series:
+    """Average a value over all that is not in `keys`, in order of first appearance."""
+    return results.groupby(keys, sort=False, dropna=False)[value].mean()
+
+
+def _mean_auc(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    return lines_of(name, mean_by(results, ["method", "dataset"]))
+
+
+def _best_auc(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    at_each_k = mean_by(results, ["method", "dataset", "k"])
+    return lines_of(name, at_each_k.groupby(["method", "dataset"], sort=False).max())
+
+
+def _seconds(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    by_size = results.groupby(["method", "n_rows"], sort=False)
+    seconds: pd.Series = by_size["time"].mean().astype(object)
+    if "capped" in results:
+        seconds = seconds.mask(by_size["capped"].any(), seconds.map(">{:g}".format))
+    return lines_of(name, seconds)
+
+
+def _by_percent(results: pd.DataFrame) -> pd.DataFrame:
+    return results.assign(percent=results["outliers"].map(lambda value: "all" if pd.isna(value) else f"{value:g}%"))
+
+
+def _at_best_k(results: pd.DataFrame, judged_on: pd.DataFrame) -> pd.DataFrame:
+    """The cells at each method's and percentage's best k: that with the best mean AUC among `judged_on`."""
+    means = mean_by(judged_on, ["method", "percent", "k"]).dropna().reset_index()
+    best = means.loc[means.groupby(["method", "percent"])["auc"].idxmax(), ["method", "percent", "k"]]
+    return results.merge(best)
+
+
+def _auc_and_spread(name: str, cells: SeriesGroupBy) -> list[pd.DataFrame]:
+    return [lines_of(name, cells.mean()), lines_of(f"{name}-sd", cells.std())]
+
+
+def _best_k_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    results = _by_percent(results)
+    cells = _at_best_k(results, results).groupby(["method", "percent"], sort=False)
+    return pd.concat([*_auc_and_spread(name, cells["auc"]), lines_of(f"{name}-best-k", cells["k"].first())])
+
+
+def _iterations_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    results = _by_percent(results)
+    best = _at_best_k(results, results[results["iterations"] == results["iterations"].max()])
+    return pd.concat(_auc_and_spread(name, best.groupby(["iterations", "percent"], sort=False)["auc"]))
+
+
+def _scores(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    return lines_of(name, pd.DataFrame(list(results["scores"]), index=results["method"]).stack() + 0.0)
+
+
+def _table4(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The paper's ABOD row is at k=5, not at the best k. Give both."""
+    at_five = results[(results["method"] == "abod") & (results["k"] == 5)].assign(method="abod_k5")
+    return _best_auc(pd.concat((results, at_five)), name)
+
+
+def _centroid_index(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    results = _by_percent(results)
+    halves = {"random-swap": "ci_random_swap", "kmeans": "ci_kmeans"}
+    means = {half: mean_by(results, ["method", "percent"], value) for half, value in halves.items() if value in results}
+    return pd.concat(lines_of(f"{name}-{half}", values) for half, values in means.items())
+
+
+def _fewest_iterations(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    curves = mean_by(_by_percent(results), ["method", "percent", "iterations"]).reset_index()
+    best = curves.groupby(["method", "percent"])["auc"].transform("max")
+    fewest = curves["iterations"].where(curves["auc"] >= best - _GOOD_ENOUGH).astype(float)
+    tables = [lines_of(name, fewest.groupby([curves["method"], curves["percent"]], sort=False).min())]
+    for method, own in curves.groupby("method", sort=False):
+        tables.append(lines_of(f"{name}-{method}-auc", own.set_index(["iterations", "percent"])["auc"]))
+    return pd.concat(tables)
+
+
+def _ecoli(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    matches = pd.DataFrame(
+        {"method": cell.method, "seed": cell.seed, "class": label} | cell.classes[number]
+        for cell in results.itertuples()
+        for label, number in _ECOLI_CLASSES.items()
+        if number < len(cell.classes)
+    )
+    first = matches[matches["method"] == matches["method"].iloc[0]].drop(columns=["method", "seed"])
+    largest = matches[matches["class"] != "omL"]
+    f1 = mean_by(
+        largest.assign(f1=2 * largest["overlap"] / (largest["class_size"] + largest["cluster_size"])),
+        ["seed", "method"],
+        "f1",
+    )
+    medians = pd.concat({"median": f1.groupby("method", sort=False).median()})
+    by_class = lines_of(name, first.groupby("class", sort=False).median().stack())
+    return pd.concat([by_class, lines_of(f"{name}-f1", f1), lines_of(f"{name}-f1", medians)])
+
+
+LAYOUTS: dict[str, Layout] = {
+    "mean_auc": _mean_auc,
+    "best_auc": _best_auc,
+    "best_k_by_percent": _best_k_by_percent,
+    "iterations_by_percent": _iterations_by_percent,
+    "scores": _scores,
+    "seconds": _seconds,
+    "table4": _table4,
+    "centroid_index": _centroid_index,
+    "fewest_iterations": _fewest_iterations,
+    "ecoli": _ecoli,
+}

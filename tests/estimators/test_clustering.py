@@ -1,0 +1,97 @@
+import naive
+import numpy as np
+import pytest
+from samples import sample
+
+from shiftod import ClusterOutlier, RandomSwap, centroid_index
+from shiftod.baselines import ORC
+from shiftod.datasets import load
+
+every_clusterer = pytest.mark.parametrize("kind", [RandomSwap, ClusterOutlier, ORC])
+
+
+@pytest.mark.parametrize("name", ["s1", "s4", "a3", "unbalance"])
+def test_random_swap_finds_every_true_cluster(data_folder, name):
+    data = load(name)
+    found = RandomSwap(len(data.centroids()), random_state=0).fit(data.X)
+    assert centroid_index(found.cluster_centers_, data.centroids()) == 0
+
+
+def test_labels_centres_and_inertia_agree():
+    X = sample("duplicates", 500, 5)
+    found = RandomSwap(6, 50, random_state=0).fit(X)
+    distances = naive.distances(X, found.cluster_centers_)
+    np.testing.assert_array_equal(found.labels_, distances.argmin(axis=1))
+    np.testing.assert_array_equal(found.predict(X), found.labels_)
+    np.testing.assert_allclose(found.cluster_centers_, [X[found.labels_ == at].mean(axis=0) for at in range(6)])
+    assert found.inertia_ == pytest.approx((distances.min(axis=1) ** 2).sum())
+
+
+@every_clusterer
+def test_order_of_rows_and_threads_change_nothing(kind):
+    X = sample("tenths", 6000, 3)
+    first, second = kind(7, random_state=1, n_jobs=1), kind(7, random_state=1, n_jobs=3)
+    np.testing.assert_array_equal(first.fit_predict(X), second.fit_predict(X[::-1])[::-1])
+    np.testing.assert_array_equal(first.cluster_centers_, second.cluster_centers_)
+
+
+@every_clusterer
+def test_more_clusters_than_distinct_rows_is_an_error(kind):
+    with pytest.raises(ValueError, match="n_clusters=3 is more than the 2 distinct rows"):
+        kind(3).fit([[0], [0], [1], [1]])
+
+
+@every_clusterer
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("copies", [1, 30])
+def test_clusters_of_equal_points_divide_by_no_zero(kind, copies):
+    found = kind(3, random_state=0).fit(np.repeat([[0, 7], [5, 7], [9, 7]], copies, axis=0))
+    assert sorted(found.cluster_centers_[:, 0]) == pytest.approx([0, 5, 9])
+    assert np.isfinite(getattr(found, "cluster_quality_", 0)).all()
+
+
+def test_a_first_stage_that_cannot_succeed_ends():
+    with pytest.raises(ValueError, match="first stage found under 3 clusters"):
+        ClusterOutlier(3, random_state=0).fit([[0]] * 1000 + [[1], [2]])
+
+
+def test_the_centroid_index_takes_the_worse_direction():
+    assert centroid_index([[0], [10], [20]], [[0], [1], [2], [20]]) == 1
+    assert centroid_index([[0], [1], [2]], [[0], [10], [20]]) == 2
+
+
+def test_cluster_outlier_names_the_outliers_of_xor():
+    data = load("noisy_xor")
+    found = ClusterOutlier(4, random_state=0).fit(data.X)
+    assert centroid_index(found.cluster_centers_, data.centroids()) == 0
+    assert (found.labels_[data.is_outlier] < 0).mean() > 0.75
+    assert (found.labels_[~data.is_outlier] < 0).mean() < 0.03
+
+
+def test_the_qualities_follow_the_papers_formulas():
+    X = load("xor").with_outliers(3).X
+    found, cube = ClusterOutlier(4, random_state=0).fit(X), (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    outliers, clusters = cube[found.labels_ < 0], [cube[found.labels_ == at] for at in range(4)]
+    centroids = np.array([rows.mean(axis=0) for rows in clusters])
+    spreads = [np.linalg.norm(rows - rows.mean(axis=0), axis=1) for rows in clusters]
+    cp, radii = np.array([each.mean() for each in spreads]), np.array([each.max() for each in spreads])
+    away = naive.distances(outliers, centroids)
+    d1 = np.maximum(away - radii, 0) / (cp + 1) + cp / (cp + 1) * away
+    d2 = naive.distances(centroids, centroids) / np.add.outer(cp, cp)
+    d3 = naive.distances(outliers, outliers)
+    np.testing.assert_allclose(found.compactness_, cp)
+    np.testing.assert_allclose(found.cluster_quality_, (d1.sum(axis=0) + d2.sum(axis=0)) / cp)
+    np.testing.assert_allclose(found.outlier_quality_, d3.sum(axis=1) / (len(outliers) - 1) + d1.mean(axis=1))
+
+
+def test_both_stopping_rules():
+    X = load("noisy_xor").X
+    assert ClusterOutlier(4, max_iter=2, random_state=0).fit(X).n_iter_ == 2
+    assert 2 < ClusterOutlier(4, max_iter=1000, random_state=0).fit(X).n_iter_ < 1000
+
+
+@pytest.mark.parametrize("name", ["s1", "a1"])
+def test_cluster_outlier_keeps_the_true_clusters_among_outliers(data_folder, name):
+    sets = [load(name).with_outliers(8, seed) for seed in range(9)]
+    fits = [ClusterOutlier(len(data.centroids()), random_state=0).fit(data.X) for data in sets]
+    assert np.median([centroid_index(fit.cluster_centers_, sets[0].centroids()) for fit in fits]) <= 1
