@@ -10,7 +10,7 @@ from shiftod import __version__
 from shiftod.errors import InputError
 from shiftod.files import printable
 
-COMMANDS = ["reproduce", "datasets"]
+COMMANDS = ["sweep", "report", "reproduce", "datasets"]
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

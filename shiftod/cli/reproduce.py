@@ -1,4 +1,6 @@
-"""Reproduce the papers' tables, or with no name run a short study that needs no download.
+"""Reproduce the papers' tables and figures, or with no name run a short study that needs no download.
+
+names: table3 to table11, ecoli, fig2, fig3, fig5 to fig14, all
 
 examples:
   shiftod reproduce
@@ -8,7 +10,8 @@ examples:
 
 import argparse
 
-from shiftod.cli.studies import add_study_options, show_study
+from shiftod.cli import report
+from shiftod.cli.studies import add_study_options, setup_of, show_finished, show_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,17 +21,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from shiftod.cli.terminal import say
-    from shiftod.experiments.reproduction import reproduce_each
+    from shiftod.experiments.api import plan_experiments, run_experiments
     from shiftod.experiments.study import parse_overrides
 
     overrides = [word for word in args.words if "=" in word or word.startswith("~")]
     names = [word for word in args.words if word not in overrides]
-    failed = False
-    for done in reproduce_each(names or ["quick"], parse_overrides(overrides), args.out, args.config_dir, args.jobs):
-        show_study(done.study.title, done.lines, done.results)
-        say(f"Saved {', '.join(map(str, done.files))}")
-        failed |= bool((done.results["status"] == "failed").any())
+    plans = plan_experiments(names or ["quick"], parse_overrides(overrides), setup_of(args))
+    if args.dry_run:
+        for plan in plans:
+            show_plan(plan)
+        return 0
+    failures = [show_finished(done) for done in run_experiments(plans, setup_of(args))]
+    if args.report or "all" in names:
+        report.write(args.out)
     if not names:
         say()
         say("For the paper's own tables, run: shiftod reproduce table4 table9 table10 table11")
-    return int(failed)
+    return int(any(failures))

@@ -1,11 +1,13 @@
 """What the commands that run studies share."""
 
 import argparse
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from shiftod.experiments.api import Finished, Setup
+    from shiftod.experiments.runner import Plan
 
 DEFAULT_FOLDER = Path("shiftod-results")
 
@@ -14,20 +16,45 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help="default: %(default)s")
     parser.add_argument("--config-dir", type=Path, metavar="DIR", help="your own detector/, dataset/ and experiment/")
     parser.add_argument("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+    parser.add_argument("--dry-run", action="store_true", help="list the work, and neither run nor write anything")
+    parser.add_argument("--report", action="store_true", help="also do what shiftod report does")
 
 
-def show_study(title: str, lines: "pd.DataFrame", results: "pd.DataFrame") -> None:
-    """Print a study's tables and footnotes."""
+def setup_of(args: argparse.Namespace) -> "Setup":
+    from shiftod.experiments.api import Setup
+
+    return Setup(args.out, args.config_dir, args.jobs, args.scheduler)
+
+
+def show_plan(plan: "Plan") -> None:
+    """Print a line for each variant of the data."""
+    from shiftod.cli.terminal import say, show_table
+
+    rows = []
+    for variant, cells in plan.cells.items():
+        counts = Counter(cell.recipe.name for cell in cells.values())
+        values = ["" if value is None else f"{value:g}" for value in variant[1:]]
+        rows.append([variant.dataset, *values, ", ".join(f"{count} {name}" for name, count in counts.items())])
+    if rows:
+        show_table(["dataset", "outliers", "rows", "seed", "cells"], rows)
+    say(f"{plan.study.name}: {len(plan):,} cells on {len(plan.cells):,} variants of the data. Stored ones are reused.")
+
+
+def show_finished(done: "Finished") -> bool:
+    """Print a study's tables, footnotes and files. Tell whether any cell failed."""
     from shiftod.cli.terminal import say, show_table
     from shiftod.experiments.tables import footnotes, grids
 
     say()
-    say(title)
-    tables = grids(lines)
+    say(done.study.title)
+    tables = grids(done.lines)
     for grid in tables:
         text = grid.text()
         show_table([grid.name if len(tables) > 1 else "", *text.columns], text.itertuples(), numeric=True)
-    if lines["published"].notna().any():
+    if any(grid.has_published for grid in tables):
         say("Ours, with the published value in brackets.")
-    for note in footnotes(results):
+    for note in footnotes(done.results):
         say(note)
+    say(f"Saved {', '.join(map(str, done.files))}")
+    return bool((done.results["status"] == "failed").any())

@@ -113,7 +113,20 @@ def _ecoli(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.concat([by_class, lines_of(f"{name}-f1", f1), lines_of(f"{name}-f1", medians)])
 
 
+def _sweep(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    names = {"auc": "mean-auc", "average_precision": "mean-average-precision", "precision_at_n": "mean-precision-at-n"}
+    tables = [lines_of(table, mean_by(results, ["method", "dataset"], value)) for value, table in names.items()]
+    at_each_k = mean_by(results, ["method", "dataset", "k"]).dropna()
+    by_pair = at_each_k.groupby(["method", "dataset"], sort=False)
+    if len(at_each_k) > by_pair.ngroups:
+        tables.append(lines_of("auc-at-best-k-picked-with-labels", by_pair.max()))
+        tables.append(lines_of("best-k-picked-with-labels", by_pair.idxmax().map(lambda key: key[2]).dropna()))
+    return pd.concat(tables)
+
+
 LAYOUTS: dict[str, Layout] = {
+    "none": lambda _, name: lines_of(name, pd.Series()),
+    "sweep": _sweep,
     "mean_auc": _mean_auc,
     "best_auc": _best_auc,
     "best_k_by_percent": _best_k_by_percent,

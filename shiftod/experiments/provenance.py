@@ -38,7 +38,8 @@ def machine() -> dict[str, Any]:
 
 
 @cache
-def _own_code() -> str:
+def own_code() -> str:
+    """A checksum of the code that computes."""
     root = Path(shiftod.__file__).parent
     paths = [path for pattern in _COMPUTING_CODE for path in sorted(root.glob(pattern))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
@@ -46,7 +47,7 @@ def _own_code() -> str:
 
 def code_version(kind: Any) -> str:
     """A checksum of our computing code, and of a detector class's name, source and library."""
-    parts = [_own_code(), library_versions()["scikit-learn"], f"{kind.__module__}.{kind.__qualname__}"]
+    parts = [own_code(), library_versions()["scikit-learn"], f"{kind.__module__}.{kind.__qualname__}"]
     for base in getattr(kind, "__mro__", [kind]):
         package = base.__module__.partition(".")[0]
         if package in ("shiftod", "builtins", "abc", "typing"):

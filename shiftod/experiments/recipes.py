@@ -83,8 +83,10 @@ class Recipe:
         return Adapter(made, max_rows=self.max_rows, random_state=seed)
 
 
-def load_recipe(name: str, folders: ConfigFolders) -> Recipe:
-    """The detector that a config's name, or a class's dotted path, stands for."""
+def load_recipe(name: str | type, folders: ConfigFolders) -> Recipe:
+    """The detector that a config's name, a class's dotted path or a class stands for."""
+    if isinstance(name, type):
+        return Recipe(name.__name__, name)
     is_path = "." in name and name not in folders.paths("detector")
     config = {"_target_": name} if is_path else folders.read("detector", name)
     if "_target_" not in config:

@@ -18,6 +18,7 @@ from shiftod.errors import NotApplicableError, unknown
 from shiftod.experiments.backends import Backend
 from shiftod.experiments.evaluation import Emit, Job, Outcome, outcome_of
 from shiftod.experiments.grid import Cell, Variant, expand
+from shiftod.experiments.layouts import LAYOUTS
 from shiftod.experiments.provenance import code_version
 from shiftod.experiments.sources import find_sources
 from shiftod.experiments.store import Store
@@ -30,8 +31,9 @@ class Plan:
     """A study spelled out. Making one checks every name, and loads and writes nothing."""
 
     def __init__(self, study: Study, folders: ConfigFolders) -> None:
-        if study.scale is not None and study.scale not in SCALINGS:
-            raise unknown("scale", study.scale, SCALINGS)
+        for kind, name, known in ("scale", study.scale or "none", SCALINGS), ("layout", study.layout, LAYOUTS):
+            if name not in known:
+                raise unknown(kind, name, known)
         self.study = study
         self.sources = find_sources(study, folders)
         self.cells: dict[Variant, dict[str, Cell]] = defaultdict(dict)
@@ -98,7 +100,6 @@ def _missing_jobs(plan: Plan, store: Store, emit: Emit) -> Iterator[Job]:
 
 def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) -> pd.DataFrame:
     """Give a row for each cell. With `extends`, the store keeps the study's earlier cells listed too."""
-    plan.load_all()
     listed = [(identity, json.dumps(variant)) for variant, cells in plan.cells.items() for identity in cells]
     run = store.begin(plan.study, listed, extends)
     tally: Counter[str] = Counter()
@@ -111,5 +112,6 @@ def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) 
 
         in_background(lambda emit: backend(_missing_jobs(plan, store, emit), emit), keep)
     counts = [tally[status] for status in ("ok", "stored", "skipped", "failed")]
-    log.info("%s: %d computed, %d already stored, %d skipped, %d failed", plan.study.name, *counts)
+    if len(plan):
+        log.info("%s: %d computed, %d already stored, %d skipped, %d failed", plan.study.name, *counts)
     return store.results(plan.study.name, {identity for identity, _ in listed})

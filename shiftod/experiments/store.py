@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -112,19 +112,27 @@ class Store:
 
     def results(self, study: str, only: set[str] | None = None) -> pd.DataFrame:
         """A row for each of a study's cells, or for `only` some identities, in the order first asked for."""
-        query = (
-            "SELECT identity, status, note, metrics, curves FROM cells LEFT JOIN results USING (key)"
-            " WHERE study = ? ORDER BY cells.rowid"
-        )
         with self._transaction(writes=False) as database:
-            rows = [_row(*row) for row in database.execute(query, [study]) if only is None or row[0] in only]
-        table = pd.DataFrame(rows)
-        others = sorted(name for name in table if name not in COLUMNS and table[name].notna().any())
-        table = table.reindex(columns=[*COLUMNS, *others])
-        for name in "k", "iterations", "n_rows", "n_outliers", "rows":
-            if name in table:
-                table[name] = pd.to_numeric(table[name], errors="coerce").astype("Int64")
-        return table.astype({"outliers": float})
+            return _table(database, study, only)
+
+    def export(self, study: str, write: Callable[[pd.DataFrame], None]) -> None:
+        """Write a study's rows with the store locked, so that a second run cannot put older ones over them."""
+        with self._transaction() as database:
+            write(_table(database, study, None))
+
+
+def _table(database: sqlite3.Connection, study: str, only: set[str] | None) -> pd.DataFrame:
+    query = (
+        "SELECT identity, status, note, metrics, curves FROM cells LEFT JOIN results USING (key)"
+        " WHERE study = ? ORDER BY cells.rowid"
+    )
+    table = pd.DataFrame(_row(*row) for row in database.execute(query, [study]) if only is None or row[0] in only)
+    others = sorted(name for name in table if name not in COLUMNS and table[name].notna().any())
+    table = table.reindex(columns=[*COLUMNS, *others])
+    for name in "k", "iterations", "n_rows", "n_outliers", "rows":
+        if name in table:
+            table[name] = pd.to_numeric(table[name], errors="coerce").round().astype("Int64")
+    return table.astype({"outliers": float})
 
 
 def _row(identity: str, status: str, note: str | None, metrics: str | None, curves: bytes | None) -> dict[str, Any]:

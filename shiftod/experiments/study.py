@@ -40,7 +40,8 @@ class Study:
     task: str = "detect"
 
     dataset: list[str] = field(default_factory=list)
-    detector: list[str] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)  # users' own files
+    detector: list[Any] = field(default_factory=list)
     k: list[Any] = field(default_factory=list)
     iterations: list[int] = field(default_factory=list)
     outliers: list[float] = field(default_factory=list)
@@ -49,6 +50,8 @@ class Study:
     params: dict[str, Any] = field(default_factory=dict)  # other parameters of detectors, each a list
 
     scale: str | None = None
+    label: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
     time_cap: float = 60
     clusterer: list[str] = field(default_factory=lambda: ["random_swap"])
     n_swaps: int = 5000
@@ -68,7 +71,8 @@ def _check_percent(name: str, value: Any) -> float:
 
 _AXES: dict[str, Callable[[str, Any], Any]] = {
     "dataset": lambda _, value: str(value),
-    "detector": lambda _, value: str(value),
+    "data": lambda _, value: str(value),
+    "detector": lambda _, value: value if isinstance(value, type) else str(value),
     "clusterer": lambda _, value: str(value),
     "k": _check_k,
     "iterations": check_count,
@@ -151,7 +155,7 @@ def _as_list(key: str, value: Any) -> list[Any]:
         value = parse_overrides([f"{key}={value}"])[key]
     if value is None:
         return []
-    is_many = isinstance(value, Iterable) and not isinstance(value, str | dict)
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | dict | type)
     return [item.item() if hasattr(item, "item") else item for item in (value if is_many else [value])]
 
 
@@ -160,12 +164,14 @@ def make_study(settings: dict[str, Any]) -> Study:
     known = {spec.name for spec in fields(Study)} - {"params"}
     settings = {**settings.get("params", {}), **settings}
     settings.pop("params", None)
+    reading = settings.pop("reading", {})  # users' column names, in which OmegaConf would take ${...} for a reference
     try:
         plain = {key: value for key, value in settings.items() if key in known and key not in _AXES}
         study = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Study), plain))
     except OmegaConfBaseException as error:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
     assert isinstance(study, Study)
+    study.reading = dict(reading)
     for key, value in settings.items():
         if key in _AXES:
             setattr(study, key, list(dict.fromkeys(_AXES[key](key, item) for item in _as_list(key, value))))
@@ -181,4 +187,4 @@ def load_study(name: str, settings: dict[str, Any], folders: ConfigFolders) -> S
 
 def study_keys() -> list[str]:
     """The keys of the schema."""
-    return [key for key in asdict(Study()) if key != "params"]
+    return [key for key in asdict(Study()) if key not in ("params", "reading", "name")]

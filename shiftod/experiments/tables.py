@@ -8,12 +8,20 @@ from typing import Any
 import pandas as pd
 
 from shiftod.datasets import CATALOGUE
-from shiftod.errors import unknown
 from shiftod.experiments.layouts import KEYS, LAYOUTS
 from shiftod.experiments.study import Study
 
 # Rows that the paper can be read in two ways for, and the published row that each stands beside.
 _SECOND_READINGS = {"abod_k5": "abod", "mod_filter": "mod", "dod_filter": "dod"}
+_TOLERANCES = {
+    "table3-random-swap": 1,
+    "table3-kmeans": 1,
+    "table5-best-k": 5,
+    "table6": 0.5,
+    "table7": 1,
+    "table11": None,
+    "ecoli": 10,
+}
 
 
 @cache
@@ -34,10 +42,8 @@ def finished(results: pd.DataFrame) -> pd.DataFrame:
 
 def lay_out(study: Study, results: pd.DataFrame) -> pd.DataFrame:
     """A study's tables, as lines of `table, row, column, ours, published`."""
-    if study.layout not in LAYOUTS:
-        raise unknown("layout", study.layout, LAYOUTS)
     done = finished(results)
-    lines = LAYOUTS[study.layout](done, study.name) if len(done) else pd.DataFrame(columns=[*KEYS, "ours"], dtype=str)
+    lines = LAYOUTS[study.layout if len(done) else "none"](done, study.name).astype(dict.fromkeys(KEYS, str))
     printed = lines.assign(row=lines["row"].replace(_SECOND_READINGS)).merge(published(), how="left", on=KEYS)
     return lines.reset_index(drop=True).assign(published=printed["published"])
 
@@ -58,6 +64,20 @@ class Grid:
     name: str
     ours: pd.DataFrame
     published: pd.DataFrame
+
+    @property
+    def has_published(self) -> bool:
+        return bool((self.published != "").any(axis=None))
+
+    @property
+    def tolerance(self) -> float | None:
+        """How far ours may lie from a published value and go unmarked. Times are not compared."""
+        return _TOLERANCES.get(self.name, 0.03)
+
+    def differs(self) -> pd.DataFrame:
+        """Which cells lie beyond the tolerance."""
+        ours, printed = (table.apply(pd.to_numeric, errors="coerce") for table in (self.ours, self.published))
+        return (ours - printed).abs() > (self.tolerance or float("inf"))
 
     def text(self) -> pd.DataFrame:
         """Each cell as "ours (published)"."""

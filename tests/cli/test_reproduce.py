@@ -3,8 +3,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from shiftod.experiments.runner import Plan
-from shiftod.experiments.study import ConfigFolders, load_study
+from shiftod.experiments.api import Setup, plan_experiments
+from shiftod.experiments.figures import FIGURES
+from shiftod.experiments.study import ConfigFolders
 
 SMALLER = "dataset=stamps,pageblocks,pima,arrhythmia,parkinson"
 
@@ -15,10 +16,11 @@ def mean_differences(path):
     return (table["ours"] - table["published"]).abs().groupby(table["row"]).mean()
 
 
-@pytest.mark.parametrize("name", ConfigFolders().paths("experiment"))
+@pytest.mark.parametrize("name", sorted(set(ConfigFolders().paths("experiment")) - {"sweep"}))
 def test_every_experiment_composes(name):
-    folders = ConfigFolders()
-    assert Plan(load_study(name, {}, folders), folders).study.title
+    plans = plan_experiments([name], {}, Setup(Path()))
+    assert plans
+    assert all(len(plan) or set(plan.study.figures) & set(FIGURES) for plan in plans)
 
 
 def test_the_short_study_needs_no_data(shiftod, monkeypatch):

@@ -6,3 +6,4 @@ detector: [dod, mod, lof, odin, nc, knn, abod, mcd, iforest, ocsvm, pcad, que, m
 k: 30
 rows: [100, 1000, 10000, 100000]
 time_cap: 60
+figures: [time_over_size]

@@ -1,5 +1,6 @@
 """One look for all figures: every series differs in marker and dashes as well as in colour."""
 
+import warnings
 from collections.abc import Callable
 from math import ceil
 from pathlib import Path
@@ -31,6 +32,14 @@ _SETTINGS: Any = {
     "savefig.dpi": 130,
     "svg.hashsalt": "shiftod",
 }
+LABELS = {
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "precision_at_n": "Precision at n",
+    "k": "k",
+    "iterations": "Iterations",
+    "outliers": "Outliers, % of clean rows",
+}
 _UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -53,17 +62,26 @@ def panels(titles: list[str], across: int = 3, size: tuple[float, float] = (3.7,
     return figure, [figure.add_subplot(down, across, at, title=printable(title)) for at, title in enumerate(titles, 1)]
 
 
-def shared_legend(figure: Figure) -> None:
+def shared_legend(figure: Figure, note: str | None = None) -> None:
     """One legend under all panels."""
     lines = {str(line.get_label()): line for axes in figure.axes for line in [*axes.lines, *axes.collections]}
     lines = {label: line for label, line in lines.items() if not label.startswith("_child")}
     across = max(1, int(figure.get_figwidth() / (0.7 + 0.075 * max(map(len, lines)))))
-    figure.legend(lines.values(), map(printable, lines), loc="outside lower center", ncols=across, handlelength=2.8)
+    figure.legend(
+        lines.values(),
+        map(printable, lines),
+        loc="outside lower center",
+        ncols=across,
+        handlelength=2.8,
+        title=note,
+        title_fontsize=8,
+    )
 
 
 def save(drawing: Callable[[], Figure | None], stem: Path) -> Path | None:
     """Draw under our settings, and write PNG, SVG and PDF."""
-    with mpl.rc_context(_SETTINGS):
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a user's name that the font lacks shows as boxes
         if (figure := drawing()) is None:
             return None
         for ending, metadata in _UNDATED.items():

@@ -1,0 +1,25 @@
+"""Write a folder's stored results as one HTML page, with figures, and tables as Markdown, LaTeX and CSV."""
+
+import argparse
+from pathlib import Path
+
+from shiftod.cli.studies import DEFAULT_FOLDER
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help="default: %(default)s"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write here instead of into the folder")
+
+
+def write(folder: Path, out: Path | None = None) -> None:
+    from shiftod.cli.terminal import say
+    from shiftod.experiments.report import write_report
+
+    page = write_report(folder, out)
+    say(f"Saved {page}, and tables under {page.with_name('tables')}")
+
+
+def run(args: argparse.Namespace) -> None:
+    write(args.folder, args.out)

@@ -1,0 +1,44 @@
+"""Score every combination of data sets, detectors and parameters. Run it again to resume or extend it.
+
+keys: dataset, detector, k, iterations, outliers (% of the clean rows), seed, rows, scale,
+      and any parameter of a detector, as n_estimators=50,100 or iforest.n_estimators=50,100
+
+examples:
+  shiftod sweep dataset=s2,a2 detector=mod,dod_plus,lof 'k=range(3,60,4)' outliers=4,64 --out DIR
+  shiftod sweep --data mine.csv --label fraud detector=mod,pyod.models.ecod.ECOD,my_module.MyDetector
+"""
+
+import argparse
+
+from shiftod.cli import report
+from shiftod.cli.reading import add_reading_options, reading_options
+from shiftod.cli.studies import add_study_options, setup_of, show_finished, show_plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE|FILE", help="Hydra overrides, and labelled files")
+    parser.add_argument("--data", action="append", default=[], metavar="FILE", help="a labelled file; may be repeated")
+    add_study_options(parser)
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pathlib import Path
+
+    from shiftod.cli.terminal import say
+    from shiftod.experiments.api import plan_sweep, run_sweep
+    from shiftod.experiments.study import parse_overrides
+
+    paths = [word for word in args.overrides if "=" not in word and Path(word).suffix]
+    settings = parse_overrides(word for word in args.overrides if word not in paths)
+    own = {"data": args.data + paths, "reading": reading_options(args)}
+    plan = plan_sweep(settings | {key: value for key, value in own.items() if value}, setup_of(args))
+    if args.dry_run:
+        show_plan(plan)
+        return 0
+    failed = show_finished(run_sweep(plan, setup_of(args)))
+    if args.report:
+        report.write(args.out)
+    else:
+        say(f"For figures, statistics and a page, run: shiftod report {args.out}")
+    return int(failed)

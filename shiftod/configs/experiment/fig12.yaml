@@ -1,0 +1,3 @@
+title: "Fig. 12: S1 with added outliers"
+layout: none
+figures: [fig12]

@@ -1,0 +1,1 @@
+"""Users' own files. One reader serves `detect`, `filter`, `cluster` and sweeps."""

@@ -1,0 +1,243 @@
+"""Decide which columns a detector sees, and turn them into numbers or strings."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shiftod.core.arrays import Array, Flags, Floats
+from shiftod.core.levenshtein import LONGEST
+from shiftod.datasets.dataset import Dataset
+from shiftod.datasets.userfiles.formats import read_table
+from shiftod.datasets.userfiles.numbers import Spelling, flags, matches
+from shiftod.datasets.userfiles.table import Column, Reading, Table
+from shiftod.errors import InputError
+from shiftod.estimators.checks import LARGEST_VALUE
+
+ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
+_LABEL_NAMES = {"label", "labels", "outlier", "is_outlier", "anomaly", "is_anomaly", "class", "target", "y"}
+_IDENTIFIER = re.compile(
+    r"^(#|no|nr|row|index|idx|unnamed.*|index level 0)$|^id "
+    r"|(^| )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
+    r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
+)
+_DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = rf"(?i)^\s*(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|.*\b({_MONTHS})[a-z]*\b.*\d)"
+_OUTLIER_WORDS = {"1", "yes", "y", "true", "outlier", "anomaly", "anomalous", "o", "out"}
+_INLIER_WORDS = {"0", "no", "n", "false", "inlier", "normal", "nominal", "nor", "in"}
+
+
+@dataclass
+class Features:
+    """What a detector gets: numbers with NaN for gaps, or strings with None."""
+
+    table: Table
+    used: list[Column]
+    X: Array
+    left_out: dict[str, str] = field(default_factory=dict)  # names, and why
+    is_outlier: Flags | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.X.dtype == object)
+
+    def gaps(self) -> Flags:
+        """Which cells are empty, as (rows, columns)."""
+        return np.equal(self.X, np.array(None))[:, None] if self.is_text else np.isnan(self.X)
+
+
+def _is_quantity(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def _words_of(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _is_compact_date(values: Floats) -> bool:
+    month, day = values // 100 % 100, values % 100
+    return bool(((values > 19e6) & (values < 21e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
+
+
+class _Chooser:
+    """Looks at every column once."""
+
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.table, self.reading = table, reading
+        self.spellings = {
+            column.name: Spelling.of(column.cells) for column in table.columns if _is_text(column.cells.type)
+        }
+        marks = {spelling.evident_mark() for spelling in self.spellings.values() if spelling.is_numeric()} - {None}
+        self.usual_mark = marks.pop() if len(marks) == 1 else None
+
+    def why_not_numbers(self, column: Column) -> str | None:
+        """Why a column is no quantity, as far as that shows without reading its values."""
+        spelling, kind = self.spellings.get(column.name), column.cells.type
+        if pa.types.is_temporal(kind):
+            return "dates"
+        if column.is_category or pa.types.is_boolean(kind):
+            return "categories"
+        if spelling is None:
+            return None if _is_quantity(kind) else "empty" if pa.types.is_null(kind) else "not numbers"
+        if not spelling.filled.any():
+            return "empty"
+        if not spelling.is_numeric():
+            return "dates" if matches(spelling.cells.drop_null()[:200], _DATE).mean() > 0.5 else "text"
+        if matches(spelling.cells[:100_000], r"^0[0-9]{2,}$").any() and not matches(spelling.cells, "[.,]").any():
+            return "identifiers"
+        return None
+
+    def why_not_feature(self, column: Column) -> str | None:
+        """Why a column is left out by default. None keeps it."""
+        words = _words_of(column.name)
+        if reason := self.why_not_numbers(column):
+            return "identifiers" if reason == "text" and _IDENTIFIER.search(words) else reason
+        if column.name.split("_earlier")[0] in ADDED_COLUMNS:
+            return "an earlier result"
+        if _DATE_NAME.search(words):
+            return "dates"
+        values = self._loose_values(column)
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return "empty"
+        is_whole = bool((values == np.rint(values)).all())
+        if is_whole and _IDENTIFIER.search(words):
+            return "identifiers"
+        if values.min() == values.max() and (
+            column.name not in self.spellings or len(values) == self.spellings[column.name].filled.sum()
+        ):
+            return "constant"
+        if not is_whole:
+            return None
+        if _is_compact_date(values) or ("time" in words.split() and values.min() > 9e8):
+            return "dates"
+        n_distinct = len(np.unique(values))
+        if column.name.lower() in _LABEL_NAMES and n_distinct == 2:
+            return "labels, it seems; pass --label to score against them"
+        is_counter = n_distinct == len(self.table) >= 8 and np.ptp(values) < 1.1 * n_distinct
+        return "a row counter" if is_counter else None
+
+    def _loose_values(self, column: Column) -> Floats:
+        if (spelling := self.spellings.get(column.name)) is None:
+            return np.asarray(column.cells.cast(pa.float64(), safe=False))
+        return spelling.values(self._mark(spelling) or ".")
+
+    def _mark(self, spelling: Spelling) -> str | None:
+        return self.reading.decimal or spelling.evident_mark() or self.usual_mark
+
+    def _guess_mark(self, column: Column, spelling: Spelling) -> str:
+        """Settle a column like 1.234, where nothing in the file tells a decimal mark from a thousands one."""
+        marked = matches(spelling.cells, "[.,]")
+        if self.table.separator == "," or not marked.any():
+            return "."
+        if not marked[spelling.filled].all():
+            problem = "could have a decimal mark or a thousands separator. Pass --decimal . or --decimal ,"
+            raise self.table.refuse(int(marked.argmax()), column, problem)
+        return "," if matches(spelling.cells, ",").any() else "."  # either reading scales to the same scores
+
+    def numbers(self, column: Column) -> Floats:
+        """A column's values. Any cell that is neither a number nor empty is an error."""
+        advice = f'Fix the cell, or pass --ignore "{column.name}".'
+        if (spelling := self.spellings.get(column.name)) is None:
+            if not _is_quantity(column.cells.type) and not pa.types.is_boolean(column.cells.type):
+                raise self.table.refuse(0, column, f"is not a number. {advice}")
+            values = self._loose_values(column)
+        else:
+            mark = self._mark(spelling) or self._guess_mark(column, spelling)
+            if (bad := spelling.filled & ~spelling.valid[mark]).any():
+                also = " If this line is the header, pass it to --header." if bad[0] else ""
+                raise self.table.refuse(int(bad.argmax()), column, f"is not a number. {advice}{also}")
+            if spelling.plain is None and len((signs := spelling.currencies()).drop_null().unique()) > 1:
+                usual = max(pc.value_counts(signs.drop_null()).to_pylist(), key=lambda count: count["counts"])["values"]
+                row = int(flags(pc.not_equal(signs, usual)).argmax())
+                raise self.table.refuse(row, column, f"is not in {usual}, as the rest are. {advice}")
+            values = spelling.values(mark)
+        if (huge := np.abs(values) > LARGEST_VALUE).any():
+            raise self.table.refuse(int(huge.argmax()), column, f"is not a finite number. {advice}")
+        if np.isnan(values).all():
+            raise InputError(f'{self.table.path}: column "{column.name}" is empty. Leave it out.')
+        return values
+
+
+def _strings(table: Table, column: Column) -> Array:
+    cells = pc.utf8_trim_whitespace(column.cells.cast(pa.string()))
+    if (long := flags(pc.greater(pc.utf8_length(cells), LONGEST))).any():
+        raise table.refuse(int(long.argmax()), column, f"has over {LONGEST:,} characters, the limit. Shorten it.")
+    return np.array([cell or None for cell in cells.to_pylist()], object)
+
+
+def _labels(table: Table, column: Column, outlier_value: str | None) -> Flags:
+    def plain(cell: object) -> str:
+        return re.sub(r"[.,]0+$", "", str(cell).strip().strip("'\"").lower())
+
+    coded = column.cells.cast(pa.string()).fill_null("").dictionary_encode()
+    words, codes = np.array([plain(cell) for cell in coded.dictionary.to_pylist()]), np.asarray(coded.indices)
+    if outlier_value is not None and plain(outlier_value) not in words:
+        raise InputError(f'{table.path}: no cell of column "{column.name}" is "{outlier_value}".')
+    is_known = words != "" if outlier_value is not None else np.isin(words, list(_OUTLIER_WORDS | _INLIER_WORDS))
+    if not is_known.all():
+        problem = (
+            "is not a label such as 1 and 0, or yes and no. Fix the cell, or name the outliers' with --outlier-value."
+        )
+        raise table.refuse(int(is_known[codes].argmin()), column, problem)
+    return np.isin(words, list(_OUTLIER_WORDS) if outlier_value is None else [plain(outlier_value)])[codes]
+
+
+def choose_features(table: Table, reading: Reading) -> Features:
+    """Pick the columns of numbers, or else one of text."""
+    label = None if reading.label is None else table.column(reading.label)
+    is_outlier = None if label is None else _labels(table, label, reading.outlier_value)
+    reasons: dict[str, str | None] = dict.fromkeys(table.listed(reading.ignore), "ignored")
+    reasons |= {} if label is None else {label.name: "the labels"}
+    chooser = _Chooser(table, reading)
+    asked = [reading.text] if reading.text is not None else reading.columns
+    chosen = None if asked is None else table.listed(asked)
+    for column in table.columns:
+        if column.name not in reasons:
+            is_chosen = chosen is not None and column.name in chosen
+            reasons[column.name] = (
+                chooser.why_not_feature(column) if chosen is None else None if is_chosen else "not chosen"
+            )
+    used = [column for column in table.columns if reasons[column.name] is None]
+    is_text = reading.text is not None
+    if not used and chosen is None:
+        texts = [column for column in table.columns if reasons[column.name] == "text"]
+        lone = [column for column in table.columns if column is not label]
+        texts = texts or (lone if len(lone) == 1 and reasons[lone[0].name] in ("identifiers", "categories") else [])
+        used, is_text = texts if len(texts) == 1 else [], True
+    left_out = {column.name: reasons[column.name] or "" for column in table.columns if column not in used}
+    if not used:
+        listed = "; ".join(f"{name}: {reason}" for name, reason in list(left_out.items())[:12])
+        raise InputError(
+            f"{table.path} has no column to score ({listed}). Choose with --columns, or --text for strings."
+        )
+    X = _strings(table, used[0]) if is_text else np.column_stack([chooser.numbers(column) for column in used])
+    return Features(table, used, X, left_out, is_outlier)
+
+
+def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:
+    """A file as a data set for sweeps. Its label column is found by name, unless `reading` gives it."""
+    table = read_table(path, reading)
+    if reading.label is None:
+        named = [column.name for column in table.columns if column.name.lower() in _LABEL_NAMES]
+        named = [name for name in named if name != "y"] if len(named) > 1 else named
+        if len(named) != 1:
+            raise InputError(f"{path} has no one column of labels, such as label or outlier. Name it with --label.")
+        reading = replace(reading, label=named[0])
+    features = choose_features(table, reading)
+    if (gaps := features.gaps()).any():
+        row, place = divmod(int(gaps.argmax()), gaps.shape[1])
+        raise table.refuse(
+            row, features.used[place], "is empty, and a sweep needs whole rows. Fill it, or pass --ignore."
+        )
+    assert features.is_outlier is not None
+    scaling, metric = ("none", "levenshtein") if features.is_text else ("standard", "euclidean")
+    return Dataset(features.X, features.is_outlier, scaling, metric=metric), features

@@ -1,0 +1,98 @@
+"""Numbers as people write them: decimal commas, thousands separators, currency and percent signs."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shiftod.core.arrays import Flags, Floats
+
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", "–", "—", "."]
+
+_SPACE = "[ \u00a0\u2009\u202f]"
+_CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|zł|Kč)"
+_BEFORE = f"[(]?[-+−–]?(?:{_CURRENCY}{_SPACE}*)?[(]?[-+−–]?"
+_AFTER = f"[)]?(?:{_SPACE}*(?:%|{_CURRENCY}))?[-)]?"
+_DIGITS = "(?P<digits>[.,]?[0-9](?:.*[0-9])?)"
+
+
+def _pattern(decimal: str) -> str:
+    grouping = f"[{',' if decimal == '.' else '.'}'’{_SPACE[1:]}"
+    # Digits come in groups of three, or as in India, of two before the last three.
+    groups = f"(?:[1-9][0-9]{{0,2}}(?:{grouping}[0-9]{{3}})*|[1-9][0-9]?(?:{grouping}[0-9]{{2}})+)"
+    whole = f"(?:[0-9]+|{groups}{grouping}[0-9]{{3}})"
+    return f"^{_BEFORE}(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?{_AFTER}$"
+
+
+_PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
+_ANY_NUMBER = re.compile("|".join(_PATTERNS.values()))
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
+    return bool(_ANY_NUMBER.match(cell.strip()))
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell in a column of numbers stands for no value."""
+    return cell.strip().lower() in MISSING
+
+
+def flags(mask: Any) -> Flags:
+    """A pyarrow mask for NumPy, with null as false."""
+    return np.asarray(mask.fill_null(False))
+
+
+def matches(cells: Any, pattern: str) -> Flags:
+    """Which cells hold a match."""
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+class Spelling(NamedTuple):
+    """A column of text, seen as numbers."""
+
+    cells: Any  # trimmed, and null where missing
+    filled: Flags
+    valid: dict[str, Flags]  # under each decimal mark
+    plain: Floats | None  # the values, if all are written as a program would
+
+    @classmethod
+    def of(cls, cells: Any) -> "Spelling":
+        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+        filled = flags(cells.is_valid())
+        try:
+            plain = np.asarray(cells.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return cls(cells, filled, {mark: matches(cells, pattern) for mark, pattern in _PATTERNS.items()}, None)
+        # One cell that cannot have a decimal comma spares matching the rest.
+        is_settled = (filled[:1000] & ~matches(cells[:1000], _PATTERNS[","])).any()
+        with_comma = np.zeros_like(filled) if is_settled else matches(cells, _PATTERNS[","])
+        return cls(cells, filled, {".": filled, ",": with_comma}, plain)
+
+    def evident_mark(self) -> str | None:
+        """The decimal mark under which more cells are numbers, if there is one."""
+        lead = int(self.valid["."].sum()) - int(self.valid[","].sum())
+        return "." if lead > 0 else "," if lead < 0 else None
+
+    def is_numeric(self) -> bool:
+        """Whether at least half of the filled cells are numbers."""
+        return bool(2 * (self.valid["."] | self.valid[","]).sum() >= self.filled.sum())
+
+    def currencies(self) -> Any:
+        """Each cell's currency sign, or null."""
+        return pc.struct_field(pc.extract_regex(self.cells, f"(?P<sign>{_CURRENCY})"), [0])
+
+    def values(self, decimal: str) -> Floats:
+        """The numbers, with NaN for cells that are missing or are no number."""
+        if self.plain is not None and decimal == ".":
+            return self.plain
+        cells = pc.if_else(pa.array(self.valid[decimal]), self.cells, None)
+        digits = pc.struct_field(pc.extract_regex(pc.replace_substring_regex(cells, _CURRENCY, ""), _DIGITS), [0])
+        digits = pc.replace_substring(pc.replace_substring_regex(digits, f"[^0-9eE+\\-{decimal}]", ""), decimal, ".")
+        values = np.asarray(digits.cast(pa.float64())) * np.where(matches(cells, "^[^0-9]*[-−–(]|-$"), -1, 1)
+        is_percent = matches(cells, "%")
+        # A column of percentages keeps the numbers that its user sees.
+        return values if is_percent[self.valid[decimal]].all() else np.where(is_percent, values / 100, values)

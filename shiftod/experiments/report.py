@@ -1,0 +1,95 @@
+"""A folder's report, made from its stored results alone."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shiftod.core.progress import progress
+from shiftod.errors import InputError
+from shiftod.experiments.api import SWEEP
+from shiftod.experiments.claims import judge
+from shiftod.experiments.exports import as_latex, as_markdown, write_csv
+from shiftod.experiments.figures import SWEEP_FIGURES, draw
+from shiftod.experiments.pages import write_page
+from shiftod.experiments.store import Store
+from shiftod.experiments.study import ConfigFolders, Study, load_study
+from shiftod.experiments.tables import Grid, finished, footnotes, grids, lay_out
+from shiftod.files import write_text
+
+
+@dataclass
+class Section:
+    """One study's part of the page."""
+
+    name: str
+    title: str
+    lines: pd.DataFrame
+    grids: list[Grid]
+    notes: list[str]
+    figures: list[Path]
+    provenance: str
+    is_altered: bool
+
+
+def _is_altered(config: dict[str, Any], results: pd.DataFrame) -> bool:
+    folders = ConfigFolders()
+    if config["name"] not in folders.paths("experiment") or not results["status"].isin(["ok", "skipped"]).all():
+        return True
+    return asdict(load_study(config["name"], {}, folders)) != config
+
+
+def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
+    config = run["config"]
+    study = Study(name=config["name"], title=config["title"], layout=config["layout"], figures=config["figures"])
+    results = store.results(study.name)
+    done, lines = finished(results), lay_out(study, results)
+    if study.name == SWEEP:
+        figures = [draw(name, done, out / "figures" / name) for name in SWEEP_FIGURES if len(done)]
+    else:  # some need data that is not stored, so those that `reproduce` drew are taken as they are
+        drawn = {name: store.path.with_name(f"{name}.png") for name in study.figures}
+        figures = [path if path.exists() else draw(name, done, out / name) for name, path in drawn.items()]
+    provenance = json.dumps(run, ensure_ascii=False)
+    is_altered = _is_altered(config, results)
+    return Section(
+        study.name,
+        study.title,
+        lines,
+        grids(lines),
+        footnotes(results),
+        list(filter(None, figures)),
+        provenance,
+        is_altered,
+    )
+
+
+def write_report(folder: str | Path, out: str | Path | None = None) -> Path:
+    """Write report.html, and each table as Markdown, LaTeX and CSV under tables/. Give the page's path."""
+    store, target = Store(Path(folder), create=False), Path(out or folder)
+    latest = {run["study"]: run for run in store.runs()}
+    if not latest:
+        raise InputError(f"{folder} holds no results yet.")
+    sections = []
+    with progress("Drawing", len(latest)) as report:
+        for run in latest.values():
+            sections.append(_section(store, run, target))
+            report(len(sections))
+    for section in sections:
+        for grid in section.grids:
+            stem, text = target / "tables" / grid.name, grid.text()
+            write_text(Path(f"{stem}.md"), as_markdown(text))
+            write_text(Path(f"{stem}.tex"), as_latex(text, f"{section.title} ({grid.name})"))
+            write_csv(section.lines[section.lines["table"] == grid.name], Path(f"{stem}.csv"))
+    verdicts = judge(pd.concat(section.lines for section in sections))
+    if verdicts:
+        table = pd.DataFrame(verdicts).set_index("study")
+        write_text(
+            target / "tables/claims.md",
+            as_markdown(table.assign(holds=table["holds"].map({True: "yes", False: "NO"})), numeric=False),
+        )
+    altered = {section.name for section in sections if section.is_altered}
+    title = f"shiftod: {Path(folder).resolve().name}"
+    write_page("study.html", target / "report.html", title=title, sections=sections, verdicts=verdicts, altered=altered)
+    return target / "report.html"
