@@ -19,7 +19,7 @@ class Adapter(TableDetector):
         detector: A PyOD detector, a scikit-learn one, or any object whose `fit(X)` sets
             `decision_scores_`. A copy is fitted, on the rows sorted by value.
         contamination: As for `NeighborDetector`.
-        max_rows: With more rows than this, fit on a sample of this size, and score every row as new.
+        max_rows: With more rows than this, fit on a sample of this size, and score the rest as new rows.
         random_state: The seed of that sample.
 
     >>> from pyod.models.iforest import IForest
@@ -39,12 +39,20 @@ class Adapter(TableDetector):
         rows = self._units.restore(points).repeat(counts, axis=0)
         if isinstance(k := getattr(self.detector, "n_neighbors", None), int):
             check_k(k, len(rows))
-        self.detector_ = deepcopy(self.detector)
+        if isinstance(self.detector, type) or not hasattr(self.detector, "fit"):
+            raise InputError(f"Adapter takes a detector object, such as IForest(), not {self.detector!r}.")
+        owners = np.arange(len(points)).repeat(counts)
         if self.max_rows is not None and len(rows) > check_count("max_rows", self.max_rows, 2):
-            self.detector_.fit(np.random.default_rng(self.random_state).choice(rows, self.max_rows, replace=False))
-            return self.score_queries(points)
+            sample = np.sort(np.random.default_rng(self.random_state).choice(len(rows), self.max_rows, replace=False))
+            rows, owners = rows[sample], owners[sample]
+        self.detector_ = deepcopy(self.detector)
         self.detector_.fit(rows)
-        return self._fitted_scores(rows)[counts.cumsum() - counts]
+        fitted, firsts = np.unique(owners, return_index=True)
+        scores = np.full(len(points), np.nan)
+        scores[fitted] = self._fitted_scores(rows)[firsts]
+        if len(fitted) < len(points):
+            scores[np.isnan(scores)] = self.score_queries(points[np.isnan(scores)])
+        return scores
 
     def score_queries(self, queries: Floats) -> Floats:
         return self._ask(self._units.restore(queries))
@@ -63,10 +71,8 @@ class Adapter(TableDetector):
             return self._checked(detector.decision_function(rows), rows)
         if hasattr(detector, "score_samples"):  # scikit-learn's sign: higher is more normal
             return self._checked(-detector.score_samples(rows), rows)
-        if hasattr(detector, "__sklearn_tags__") and is_outlier_detector(detector):
-            raise InputError(f"{type(detector).__name__} cannot score new rows with these settings.")
         raise InputError(
-            f"{type(detector).__name__} gives no scores. Its fit must set decision_scores_, "
+            f"{type(detector).__name__} gives no scores for these rows. Its fit must set decision_scores_, "
             "and new rows need decision_function; or give it score_samples."
         )
 

@@ -11,6 +11,7 @@ from shiftod.core.threads import run_each, spans
 from shiftod.errors import NotApplicableError
 from shiftod.estimators.base import NeighborDetector
 from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.units import power_unit
 from shiftod.estimators.workspace import Workspace
 
 _PRODUCTS_PER_BLOCK = 2**23
@@ -60,13 +61,17 @@ class ABOD(_GeometricDetector):
     """Minus the variance of the weighted angles between a row's neighbours (Kriegel, Schubert and Zimek, 2008).
 
     This is PyOD's fast variant, but over the k nearest distinct rows, so duplicates give no NaN.
-    With under three neighbours there is no variance, and every score is 0.
+    With under three neighbours there is no variance, and every score is 0. If the variances would
+    not fit in a float, all scores are divided by one power of two.
     """
 
     def _score(self, survey: Survey, k: int) -> Floats:
         neighbors = survey.distinct.neighbors
         if not (k := min(k, neighbors.shape[1])):
+            self._unit = 1.0
             return np.zeros(len(neighbors))
         spreads = self._in_blocks(angle_spreads, survey, neighbors, k)
-        unit = survey.cloud.space.unit
-        return 0.0 - (np.minimum(spreads, 1e75 * unit) / unit) ** 4
+        spreads /= survey.cloud.space.unit
+        if survey.queries is None:
+            self._unit = power_unit(float(np.median(spreads)), 4)
+        return 0.0 - np.minimum(spreads / self._unit, 1e75) ** 4

@@ -41,7 +41,7 @@ class LOF(NeighborDetector):
         self._radii = graph.distances[:, k - 1].copy()
         reach = mean_reach(graph, k, counts, counts - 1, self._radii)
         # Only a precomputed matrix that is no metric can put distinct points at distance 0.
-        reach = np.maximum(reach, reach.min(where=reach > 0, initial=reach.max() or 1))
+        reach = np.maximum(reach, max(reach.min(where=reach > 0, initial=reach.max() or 1), 1e-290))
         self._densities = 1 / reach
         return outlier_factors(graph.neighbors, k, counts, counts - 1, self._densities, reach)
 

@@ -14,7 +14,7 @@ from shiftod.estimators.clustering import MOST_STEPS, Clusterer
 class ORC(Clusterer):
     """Cluster by k-means, drop the rows farthest from their centroids, and repeat (Hautamäki et al., 2005).
 
-    Dropped rows get the label -1. It stops early rather than leave fewer distinct rows than clusters.
+    Dropped rows get the label -1. A cluster's most central row is never dropped.
 
     Args:
         n_clusters: How many clusters to find, from one random start.
@@ -48,7 +48,10 @@ class ORC(Clusterer):
             take_steps(weigh(points[kept], counts[kept], self._threads), centroids, MOST_STEPS)
             nearest, distances = nearest_centroids(points[kept], centroids, self._threads)
             stays = distances <= threshold * distances.max()
-            if not rounds_left or stays.sum() < self.n_clusters:
+            closest = np.full(self.n_clusters, np.inf)
+            np.minimum.at(closest, nearest, distances)
+            stays |= distances == closest[nearest]
+            if not rounds_left or stays.all():
                 break
             kept = kept[stays]
         labels = np.full(len(points), -1)

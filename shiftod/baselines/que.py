@@ -4,6 +4,7 @@ import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
 from shiftod.estimators.tabular import TableDetector
+from shiftod.estimators.units import power_unit
 
 _ALPHA = 4
 
@@ -12,7 +13,8 @@ class QUE(TableDetector):
     """A row's squared distance from the mean, with the directions of most variance weighted up.
 
     Dong, Hopkins and Li, 2019. An eigenvalue l of the covariance has the weight exp(4 l / max l),
-    and the weights sum to 1. Constant columns are left out.
+    and the weights sum to 1. Constant columns are left out. If the squares would not fit in a float,
+    all scores are divided by one power of two.
 
     >>> QUE().fit([[0, 7], [1, 7], [5, 7]]).decision_scores_
     array([4., 1., 9.])
@@ -30,7 +32,9 @@ class QUE(TableDetector):
         variances, directions = np.linalg.eigh(offsets.T * counts @ offsets)
         weights = np.exp(_ALPHA * variances / variances.max(initial=0))
         self._basis = directions * np.sqrt(weights / weights.sum())
-        return self._squares(offsets @ self._basis)
+        coordinates = offsets @ self._basis
+        self._unit = self._units.unit / power_unit(np.abs(coordinates).max(initial=0) * self._units.unit, 2)
+        return self._squares(coordinates)
 
     def score_queries(self, queries: Floats) -> Floats:
         # Unlike BLAS, einsum rounds a row the same way whatever else is in the batch.
@@ -38,5 +42,5 @@ class QUE(TableDetector):
         return self._squares(np.einsum("rc,cd->rd", offsets, self._basis))
 
     def _squares(self, coordinates: Floats) -> Floats:
-        lengths = np.sqrt(np.square(coordinates).sum(axis=1)) * self._units.unit
+        lengths = np.sqrt(np.square(coordinates).sum(axis=1)) * self._unit
         return np.minimum(lengths, 1e150) ** 2

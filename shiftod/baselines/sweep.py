@@ -84,7 +84,7 @@ def sweep_k(
     names = [detectors] if isinstance(detectors, str) else detectors
     templates = {name: named_detector(name, n_iter=n_iter, metric=metric) for name in names}
     threads = check_threads(n_jobs)
-    search = SharedSearch(X, ks, metric, threads)
+    search = SharedSearch(X, ks if isinstance(ks, Iterable) else [ks], metric, threads)
     scores = {name: np.empty((len(search.ks), len(X))) for name in templates}
 
     def score(line: int) -> None:

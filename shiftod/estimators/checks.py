@@ -75,10 +75,10 @@ def _locate_text(X: Any) -> None:
     for (row, column), cell in np.ndenumerate(cells):
         try:
             float(cell)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             if isinstance(cell, complex):
                 return
-            place = f"X has {cell!r} at {cell_name(X, row, column)}, which is not a number"
+            place = f"X has {cell!r:.60} at {cell_name(X, row, column)}, which is not a number"
             if isinstance(cell, dict | list):
                 raise TypeError(f"{place}: {error}") from None
             raise InputError(
@@ -86,23 +86,36 @@ def _locate_text(X: Any) -> None:
             ) from None
 
 
-def _check_column_order(estimator: BaseEstimator, X: Any) -> None:
-    """scikit-learn refuses reordered columns too, but without naming them."""
-    fitted, given = list(getattr(estimator, "feature_names_in_", [])), list(getattr(X, "columns", []))
-    if fitted != given and set(fitted) == set(given):
+def _check_column_order(estimator: BaseEstimator, X: Any, fitting: bool) -> None:
+    """scikit-learn refuses reordered columns only if their labels are strings, and does not name them."""
+    given = list(getattr(X, "columns", []))
+    if fitting:
+        estimator._columns = given
+    elif given != estimator._columns and set(given) == set(estimator._columns):
         raise InputError(
             "The feature names should match those that were passed during fit.\n"
             "Feature names must be in the same order as they were in fit.\n"
-            f"X has the columns {given}, but the fitted ones are {fitted}."
+            f"X has the columns {given}, but the fitted ones are {estimator._columns}."
         )
+
+
+def column_types(X: Any) -> list[Any]:
+    """The type of each column of a frame, or the one of an array."""
+    return list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
 
 
 def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool = True) -> Floats:
     """Give X as finite, C-ordered float64. An estimator records its columns, or checks them."""
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
-    if estimator is not None and not fitting:
-        _check_column_order(estimator, X)
+    if estimator is not None:
+        _check_column_order(estimator, X, fitting)
+    for column, kind in enumerate(column_types(X)):
+        if getattr(kind, "kind", "") in ("m", "M"):
+            raise InputError(
+                f"X has dates or times at {cell_name(X, 0, column)}. Turn them into numbers, or leave them out."
+            )
+    X = np.empty((0, 1)) if isinstance(X, list) and not X else X
     options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}
     try:
         is_ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
@@ -110,7 +123,7 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
             values = validate_data(estimator, X, reset=fitting, skip_check_array=bool(is_ready), **options)
         else:
             values = X if is_ready else check_array(X, **options)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         _locate_text(X)
         raise
     if not fitting and not len(values):

@@ -13,7 +13,8 @@ from shiftod.estimators.checks import check_count, check_share
 from shiftod.estimators.clustering import Clusterer, draw_points
 
 _TRIES_PER_INIT = 3
-_ROWS_PER_MEDOID = 50
+_FEWEST_ROWS, _ROWS_PER_MEDOID = 4, 50
+_LENIENCE = [1, 1, 1, 1, 0.2]  # every fifth try admits far smaller groups, in case they are small clusters
 
 
 class ClusterOutlier(Clusterer):
@@ -96,16 +97,15 @@ class ClusterOutlier(Clusterer):
     def _first_stage(self, cube: Floats, counts: Ints, rng: np.random.RandomState) -> Ints:
         """Divide the rows several times, a sample of them if there are many, and keep the best."""
         least_size, n_init = check_share("least_size", self.least_size, most=100), check_count("n_init", self.n_init)
-        n_medoids = self.medoid_factor * self.n_clusters
+        n_medoids = max(self.n_clusters, min(self.medoid_factor * self.n_clusters, int(counts.sum()) // _FEWEST_ROWS))
         judged, weights = np.arange(len(cube)), counts
         if len(cube) > _ROWS_PER_MEDOID * n_medoids:
             judged, weights = np.unique(draw_points(counts, _ROWS_PER_MEDOID * n_medoids, rng), return_counts=True)
         divisions = []
-        for _ in range(_TRIES_PER_INIT * n_init):
+        for attempt in range(_TRIES_PER_INIT * n_init):
             sample = cube[draw_points(counts, self.sample_factor * self.n_clusters, rng)]
-            division = try_division(
-                cube[judged], weights, farthest_first(sample, n_medoids), self.n_clusters, least_size
-            )
+            least = least_size * _LENIENCE[attempt % len(_LENIENCE)]
+            division = try_division(cube[judged], weights, farthest_first(sample, n_medoids), self.n_clusters, least)
             divisions += [division] if division else []
             if len(divisions) == n_init:
                 break

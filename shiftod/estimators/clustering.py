@@ -28,6 +28,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X, into `labels_` and `cluster_centers_`. `y` is ignored."""
+        self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
         check_count("n_clusters", self.n_clusters)
         self._threads, self._units = check_threads(self.n_jobs), Units()
         points, self._inverse = collapse_rows(self._units.fit(X, check_numbers(X, self)))
@@ -39,7 +40,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self._centroids, labels = self._cluster(
             points, np.bincount(self._inverse), check_random_state(self.random_state)
         )
-        self.cluster_centers_, self.labels_ = self._units.restore(self._centroids), labels.take(self._inverse)
+        self.cluster_centers_, self.labels_ = self._units.restore(self._centroids.copy()), labels.take(self._inverse)
         return self
 
     def _cluster(self, points: Floats, counts: Ints, rng: np.random.RandomState) -> tuple[Floats, Ints]:

@@ -6,6 +6,7 @@ Yang, Rahardja and Fränti, "Mean-shift outlier detection and filtering", Patter
 
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -167,6 +168,13 @@ class ShiftFilter(OneToOneFeatureMixin, TransformerMixin, _Shifter):
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         """Fit, and give the shifted rows."""
         return self.fit(X).shifted_.copy()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the columns, which for strings and precomputed distances are one."""
+        check_is_fitted(self, "shifted_")
+        return (
+            np.array(["shifted"], object) if self.shifted_.ndim == 1 else super().get_feature_names_out(input_features)
+        )
 
     def transform(self, X: Any) -> Array:
         """Shift new rows against the fitted ones. A row equal to a fitted row ends where that did."""

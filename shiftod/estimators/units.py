@@ -1,12 +1,14 @@
 """Bring numbers into the range where float64 measures them exactly."""
 
+from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from shiftod.core.arrays import Array, Floats
 from shiftod.core.magnitudes import magnitude_range
-from shiftod.estimators.checks import refuse_first
+from shiftod.estimators.checks import column_types, refuse_first
 
 _EXACT_INTEGERS = 2.0**53
 _PLAIN_RANGE = 2.0**300  # squares of such values, and of their differences, are ordinary floats
@@ -29,7 +31,11 @@ class Units:
         """Choose the units, and convert the values."""
         least, greatest = magnitude_range(values.reshape(-1))
         is_extreme = least < 1 / _PLAIN_RANGE or greatest > _PLAIN_RANGE
-        if is_extreme or greatest >= _EXACT_INTEGERS or getattr(X, "dtype", None) is np.dtype(np.longdouble):
+        if (
+            is_extreme
+            or greatest >= _EXACT_INTEGERS
+            or any(kind is np.dtype(np.longdouble) for kind in column_types(X))
+        ):
             self.origins = dict(_origins(X, values))
             values = self._centered(X, values)
         if not is_extreme:
@@ -67,20 +73,29 @@ class Units:
 
 def _exact_column(X: Any, values: Floats, column: int) -> Array:
     """A column in Python's integers or in long doubles if it came as such, else in float64."""
-    given = np.asarray(X.iloc[:, column] if hasattr(X, "iloc") else np.asarray(X)[:, column])
-    if given.dtype.kind in "iu":
-        return given.astype(object)
+    given = np.asarray(
+        X.iloc[:, column] if hasattr(X, "iloc") else np.asarray(X, getattr(X, "dtype", object))[:, column]
+    )
+    if given.dtype.kind in "iu" or (given.dtype == object and all(isinstance(cell, Integral) for cell in given)):
+        return np.array([int(cell) for cell in given], object)
     return given if given.dtype == np.longdouble else values[:, column]
 
 
-def _origins(X: Any, values: Floats) -> Any:
+def _origins(X: Any, values: Floats) -> Iterator[tuple[int, Any]]:
     """The columns that are better measured from a value of their own, each with that value."""
-    sizes = np.abs(values).max(axis=0, initial=0)
-    for column, size in enumerate(sizes):
-        exact = _exact_column(X, values, column)
-        is_wide = exact.dtype == np.longdouble or (exact.dtype == object and size >= _EXACT_INTEGERS)
-        if size and (is_wide or np.ptp(values[:, column]) == 0):
-            yield column, np.sort(exact)[len(exact) // 2]
+    for column, sizes in enumerate(np.abs(values).T if len(values) else []):
+        # An offset helps only if all values share it. Taken off small ones, it would round them.
+        if sizes.min() > np.ptp(values[:, column]):
+            exact = _exact_column(X, values, column)
+            is_wide = exact.dtype == np.longdouble or (exact.dtype == object and sizes.max() >= _EXACT_INTEGERS)
+            if is_wide or np.ptp(values[:, column]) == 0:
+                yield column, exact.min()
+
+
+def power_unit(size: float, power: int) -> float:
+    """1 if values near `size` can be raised to a power. If not, a power of two to divide them by first."""
+    exponent = int(np.frexp(size)[1])
+    return 1.0 if abs(exponent) * power < 800 else float(np.ldexp(1.0, exponent))
 
 
 def _choose_unit(X: Any, values: Floats) -> float:

@@ -27,8 +27,9 @@ def test_a_fitted_row_is_not_its_own_neighbour():
 
 
 def test_a_sample_is_fitted_and_every_row_scored():
-    adapter = Adapter(IForest(random_state=0), max_rows=50).fit(sample("gaussian", 300, 2))
+    adapter = Adapter(KNN(n_neighbors=1), max_rows=50).fit(sample("gaussian", 300, 2))
     assert (len(adapter.detector_.decision_scores_), len(adapter.decision_scores_)) == (50, 300)
+    assert adapter.decision_scores_.min() > 0  # no sampled row is its own neighbour
 
 
 def test_a_detector_without_scores_is_told_what_to_add():

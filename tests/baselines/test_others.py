@@ -23,8 +23,7 @@ def test_abod_is_finite_on_duplicates(scale):
     X = np.array([(0, 0)] * 4 + [(1, 0), (0, 1), (1, 1), (2, 1), (9, 9)]) * scale
     scores = ABOD(n_neighbors=3).fit(X).decision_scores_
     assert np.isfinite(scores).all()
-    assert scores[8] == scores.max()
-    assert scale != 1 or scores.argmax() == 8
+    assert scores.argmax() == 8
 
 
 @pytest.mark.parametrize(("width", "k"), [(3, 40), (19, 20), (20, 20), (60, 33)])
@@ -66,3 +65,16 @@ def test_mo_gaal_is_seeded_quiet_and_scores_generated_rows_higher(capsys):
     np.testing.assert_array_equal(first.decision_scores_, second.decision_scores_)
     assert first.decision_function(np.full((1, 3), 0.5))[0] > first.decision_scores_.max()
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("kind", [QUE, ABOD])
+@pytest.mark.parametrize("scale", [1e-200, 1e-80, 1e85, 1e200])
+def test_powers_keep_their_order_at_any_scale(kind, scale):
+    X = sample("gaussian", 60, 3)
+    np.testing.assert_array_equal(
+        kind(contamination=0.1).fit_predict(X * scale), kind(contamination=0.1).fit_predict(X)
+    )
+
+
+def test_orc_never_empties_a_cluster():
+    assert set(ORC(2, random_state=0).fit_predict([[0], [1], [2], [3], [100], [110]])) >= {0, 1}

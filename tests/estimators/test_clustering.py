@@ -95,3 +95,9 @@ def test_cluster_outlier_keeps_the_true_clusters_among_outliers(data_folder, nam
     sets = [load(name).with_outliers(8, seed) for seed in range(9)]
     fits = [ClusterOutlier(len(data.centroids()), random_state=0).fit(data.X) for data in sets]
     assert np.median([centroid_index(fit.cluster_centers_, sets[0].centroids()) for fit in fits]) <= 1
+
+
+@pytest.mark.parametrize(("large", "small"), [(3, 3), (900, 100)])
+def test_cluster_outlier_finds_a_small_cluster_that_stands_apart(large, small):
+    X = sample("gaussian", large + small, 2) + 30 * (np.arange(large + small) >= large)[:, None]
+    assert centroid_index(ClusterOutlier(2, random_state=0).fit(X).cluster_centers_, [[0, 0], [30, 30]]) == 0

@@ -88,3 +88,19 @@ def test_reordered_columns_are_named():
 def test_an_unknown_detector_gets_a_hint():
     with pytest.raises(ValueError, match="Did you mean 'mod_plus'"):
         sweep_k([[1], [2]], ["modplus"], [1])
+
+
+def test_reordered_columns_are_refused_whatever_their_labels():
+    frame = pd.DataFrame(sample("gaussian", 20, 3))
+    with pytest.raises(ValueError, match=r"\[2, 1, 0\]"):
+        MOD().fit(frame).predict(frame[[2, 1, 0]])
+
+
+def test_dates_are_not_taken_for_numbers():
+    with pytest.raises(ValueError, match="dates or times at row 0, column 'day'"):
+        MOD().fit(pd.DataFrame({"day": pd.to_datetime(["2020-01-01", None, "2020-01-03"])}))
+
+
+def test_long_integers_stay_exact_in_lists_and_spare_short_ones():
+    assert kneighbors([[2**60 + step, 0.5] for step in (0, 1, 3, 10)], 1)[0].ravel().tolist() == [1, 1, 2, 7]
+    assert kneighbors(np.array([[0], [1], [3], [2**60], [2**61], [2**62]]), 1)[0][:3, 0].tolist() == [1, 1, 2]
