@@ -4,7 +4,6 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_outlier_detector
 
 from shiftod.core.arrays import Floats, Ints
 from shiftod.errors import InputError

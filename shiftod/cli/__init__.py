@@ -10,7 +10,7 @@ from shiftod import __version__
 from shiftod.errors import InputError
 from shiftod.files import printable
 
-COMMANDS = ["sweep", "report", "reproduce", "datasets"]
+COMMANDS = ["detect", "filter", "cluster", "sweep", "report", "reproduce", "datasets"]
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
@@ -58,7 +58,11 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         import multiprocessing
 
-        print("\nshiftod: Stopped. Finished work is kept; run the same command to go on.", file=sys.stderr, flush=True)
+        print(
+            "\nshiftod: Stopped. Nothing finished is lost, and a study resumes if you run it again.",
+            file=sys.stderr,
+            flush=True,
+        )
         sys.stdout.flush()
         for child in multiprocessing.active_children():
             child.terminate()

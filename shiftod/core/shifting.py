@@ -42,7 +42,8 @@ class Shifts:
         """Shift until there have been `n_iter` shifts in all."""
         while len(self.clouds) < n_iter:
             last = self.clouds[-1]
-            last.drop_index()
+            if len(self.clouds) > 1:  # the first is searched again, for a threshold
+                last.drop_index()
             cloud, inverse = Cloud.of(last.space, self.positions, last.counts)
             self.clouds.append(cloud)
             self._places = inverse.take(self._places)

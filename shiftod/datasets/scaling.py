@@ -1,23 +1,19 @@
-"""Column scalings whose every bit is independent of the order of rows."""
-
-import numpy as np
+"""The scalings that experiments and commands offer."""
 
 from shiftod.core.arrays import Floats
+from shiftod.core.scaling import Scaler
 from shiftod.errors import unknown
 
-SCALINGS = {"none": "unscaled", "standard": "standardised", "minmax": "scaled to [0, 1]"}
+SCALINGS = {
+    "none": "unscaled",
+    "standard": "standardised",
+    "minmax": "scaled to [0, 1]",
+    "robust": "scaled by median and interquartile range",
+}
 
 
 def rescale(X: Floats, scaling: str) -> Floats:
     """Scale each column. A constant one becomes 0."""
     if scaling not in SCALINGS:
         raise unknown("scaling", scaling, SCALINGS)
-    if scaling == "none":
-        return X
-    low = X.min(axis=0)
-    span = X.max(axis=0) - low
-    shares = (X - low) / np.where(span > 0, span, 1)
-    if scaling == "minmax":
-        return shares
-    ordered = np.sort(np.ascontiguousarray(shares.T))
-    return (shares - ordered.mean(axis=1)) / np.where(span > 0, ordered.std(axis=1), 1)
+    return X if scaling == "none" else Scaler.fit(X, scaling).apply(X)

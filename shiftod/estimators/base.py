@@ -14,6 +14,7 @@ from shiftod.core.survey import Survey
 from shiftod.core.threads import spans
 from shiftod.estimators.checks import check_k, check_threads
 from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.isolation import auto_threshold
 from shiftod.estimators.thresholds import check_contamination, find_threshold
 from shiftod.estimators.workspace import Workspace
 
@@ -35,8 +36,12 @@ class Detector(BaseEstimator):
         """Score the rows of X. `y` is ignored."""
         check_contamination(self.contamination)
         self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
-        self.decision_scores_ = self._fit_scores(X)
-        self.threshold_ = find_threshold(self.decision_scores_, self.contamination)
+        self._cloud, self._inverse, self._scores = self._fit(X)
+        self.decision_scores_ = self._scores.take(self._inverse)
+        if self.contamination == "auto":
+            self.threshold_ = auto_threshold(self._cloud, self._scores)
+        else:
+            self.threshold_ = find_threshold(self.decision_scores_, self.contamination)
         self.labels_ = self._label(self.decision_scores_)
         return self
 
@@ -61,7 +66,8 @@ class Detector(BaseEstimator):
     def _label(self, scores: Floats) -> Ints:
         return (scores > self.threshold_).astype(np.int64)
 
-    def _fit_scores(self, X: Any) -> Floats:
+    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
+        """Give the rows as a cloud, each row's point, and each point's score."""
         raise NotImplementedError
 
     def _new_scores(self, X: Any) -> Floats:
@@ -144,10 +150,9 @@ class NeighborDetector(NeighborEstimator, Detector):
         """Score new points."""
         raise NotImplementedError
 
-    def _fit_scores(self, X: Any) -> Floats:
-        work, self._inverse = self._prepare(X)
-        self._scores = self.score_points(work)
-        return self._scores.take(self._inverse)
+    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
+        work, inverse = self._prepare(X)
+        return work.cloud, inverse, self.score_points(work)
 
     def _new_scores(self, X: Any) -> Floats:
         return self._for_new_rows(X, self.score_queries, self._scores)

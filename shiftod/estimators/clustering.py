@@ -19,6 +19,15 @@ from shiftod.estimators.units import Units
 MOST_STEPS = 300
 
 
+def check_enough_rows(n_clusters: int, inverse: Ints) -> None:
+    """Insist on a distinct row for each cluster. `inverse` has each row's point."""
+    if n_clusters > (n_points := inverse.max(initial=-1) + 1):
+        raise NotApplicableError(
+            f"n_clusters={n_clusters} is more than the {n_points} distinct rows (n_samples={len(inverse)}). "
+            "Ask for fewer clusters."
+        )
+
+
 class Clusterer(ClusterMixin, BaseEstimator):
     """Sees the distinct rows in order of value. So for a given seed, order and `n_jobs` change nothing."""
 
@@ -32,11 +41,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         check_count("n_clusters", self.n_clusters)
         self._threads, self._units = check_threads(self.n_jobs), Units()
         points, self._inverse = collapse_rows(self._units.fit(X, check_numbers(X, self)))
-        if self.n_clusters > len(points):
-            raise NotApplicableError(
-                f"n_clusters={self.n_clusters} is more than the {len(points)} distinct rows of X "
-                f"(n_samples={len(self._inverse)}). Ask for fewer clusters."
-            )
+        check_enough_rows(self.n_clusters, self._inverse)
         self._centroids, labels = self._cluster(
             points, np.bincount(self._inverse), check_random_state(self.random_state)
         )

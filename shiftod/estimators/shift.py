@@ -18,6 +18,7 @@ from shiftod.errors import NotApplicableError, unknown
 from shiftod.estimators.base import NeighborDetector, NeighborEstimator
 from shiftod.estimators.checks import check_count
 from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.reasons import column_names, column_reasons, string_reasons
 from shiftod.estimators.workspace import Workspace
 
 
@@ -45,6 +46,7 @@ class _Shifter(NeighborEstimator):
         return follow(survey, self._clouds, self.n_neighbors_, self.center)
 
     def _shift_new(self, X: Any) -> Array:
+        check_is_fitted(self)
         decode = self._encoding.decode
         return self._for_new_rows(X, lambda survey: decode(self._follow(survey)), decode(self._ends))
 
@@ -78,6 +80,21 @@ class ShiftDetector(_Shifter, NeighborDetector):
         """Where each fitted row ended up."""
         check_is_fitted(self, "labels_")
         return self._encoding.decode(self._ends.take(self._inverse, axis=0))
+
+    def explain(self, X: Any = None) -> list[str]:
+        """Give a reason for each fitted row, or for each row of X: the columns that moved most, or where it moved.
+
+        >>> MOD(n_neighbors=2, n_iter=1).fit([[0, 5], [1, 5], [2, 5], [9, 5]]).explain()[-1]
+        'x0 9, similar rows 1.5'
+        """
+        ends = self.shifted_ if X is None else self._shift_new(X)
+        if self.metric == "precomputed":
+            return [f"moved to row {row}" for row in ends]
+        points = self._cloud.points.take(self._inverse, axis=0) if X is None else self._encoding.encode(X, self)
+        rows = self._encoding.decode(points)
+        if rows.ndim == 1:
+            return string_reasons(rows, ends)
+        return column_reasons(rows, ends, rows - ends, column_names(self, rows.shape[1]))
 
     def score_points(self, work: Workspace) -> Floats:
         self._shift(work)

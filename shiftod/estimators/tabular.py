@@ -2,12 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.ordering import collapse_rows, find_rows
+from shiftod.core.cloud import Cloud
+from shiftod.core.norms import EUCLIDEAN
+from shiftod.core.ordering import find_rows
+from shiftod.core.vectors import VectorSpace
 from shiftod.estimators.base import Detector
-from shiftod.estimators.checks import check_k, check_numbers
+from shiftod.estimators.checks import check_k, check_numbers, check_threads
 from shiftod.estimators.units import Units
 
 
@@ -22,13 +23,14 @@ class TableDetector(Detector):
         """Score rows that equal no fitted one."""
         raise NotImplementedError
 
-    def _fit_scores(self, X: Any) -> Floats:
+    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
         values = check_numbers(X, self)
         check_k(1, len(values))
         self._units = Units()
-        self._points, self._inverse = collapse_rows(self._units.fit(X, values))
-        self._scores = self.fit_points(self._points, np.bincount(self._inverse))
-        return self._scores.take(self._inverse)
+        space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
+        cloud, inverse = Cloud.of(space, self._units.fit(X, values))
+        self._points = cloud.points
+        return cloud, inverse, self.fit_points(cloud.points, cloud.counts)
 
     def _look_up(self, X: Any) -> tuple[Floats, Ints]:
         """New rows as points, and the fitted point that each equals, or -1."""

@@ -1,6 +1,7 @@
 """From scores to a threshold. Rows that score above it are outliers."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from numbers import Real
 from typing import Any
 
@@ -28,19 +29,29 @@ def _top_share(ordered: Floats, share: float) -> float:
     return float(ordered[max(0, ordered.searchsorted(lowest_flagged) - 1)])
 
 
-RULES: dict[str, Callable[[Floats], float]] = {"auto": _two_stage, "sd": _three_deviations, "2t": _two_stage}
+_SCORE_RULES: dict[str, Callable[[Floats], float]] = {"sd": _three_deviations, "2t": _two_stage}
+RULES = ["auto", *_SCORE_RULES]  # "auto" needs the rows too: see `isolation`
 
 
 def check_contamination(contamination: Any) -> None:
-    """Insist on a share or a rule."""
+    """Insist on a share, a rule, or one of PyThresh's objects."""
     is_share = isinstance(contamination, Real) and 0 < float(contamination) < 1
-    if not is_share and not (isinstance(contamination, str) and contamination in RULES):
+    is_rule = contamination in RULES if isinstance(contamination, str) else hasattr(contamination, "eval")
+    if not is_share and not is_rule:
         raise InputError(
             f"contamination must be a share between 0 and 1, or one of {', '.join(RULES)}, not {contamination!r}."
         )
 
 
 def find_threshold(scores: Floats, contamination: Any) -> float:
-    """Apply a share or a rule. Sorting first keeps the order of rows out of the sums."""
+    """Apply a share, or a rule that needs only the scores. Sorting first keeps the order of rows out of it."""
     ordered = np.sort(scores)
-    return RULES[contamination](ordered) if isinstance(contamination, str) else _top_share(ordered, contamination)
+    if isinstance(contamination, str):
+        return _SCORE_RULES[contamination](ordered)
+    if not hasattr(contamination, "eval"):
+        return _top_share(ordered, contamination)
+    try:
+        count = int(np.sum(deepcopy(contamination).eval(ordered))) if ordered[0] < ordered[-1] else 0
+    except Exception as error:  # another library's rule can raise anything
+        raise InputError(f"The rule {type(contamination).__name__} failed on these scores: {error}") from error
+    return _top_share(ordered, count / len(ordered)) if count else float(ordered[-1])

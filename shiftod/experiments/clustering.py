@@ -1,6 +1,5 @@
 """Measure a method by how well the data clusters after it, or by it."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -10,20 +9,31 @@ from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.ordering import value_order
+from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.datasets import Dataset
-from shiftod.estimators.clustering import RandomSwap, centroid_index
+from shiftod.estimators.checks import check_count
+from shiftod.estimators.cluster_outlier import ClusterOutlier
+from shiftod.estimators.clustering import RandomSwap, centroid_index, check_enough_rows
 
-CLUSTERERS: dict[str, Callable[[int, int, int, int], Any]] = {
-    "random_swap": lambda n_clusters, seed, n_swaps, threads: RandomSwap(n_clusters, n_swaps, seed, threads),
-    "kmeans": lambda n_clusters, seed, *_: KMeans(n_clusters, init="random", n_init=1, random_state=seed),
-}
+CLUSTERERS = ["random_swap", "kmeans", "cluster_outlier"]
 _thread_pools = cache(ThreadpoolController)
+
+
+def make_clusterer(name: str, n_clusters: int, seed: int, n_jobs: int, n_swaps: int = 5000) -> Any:
+    """One of `CLUSTERERS`. Plain k-means has one random start, as in the first paper."""
+    n_clusters, seed = check_count("The number of clusters", n_clusters), check_count("The seed", seed, least=0) % 2**32
+    if name == "kmeans":
+        return KMeans(n_clusters, init="random", n_init=1, random_state=seed)
+    if name == "random_swap":
+        return RandomSwap(n_clusters, n_swaps, seed, n_jobs)
+    return ClusterOutlier(n_clusters, random_state=seed, n_jobs=n_jobs)
 
 
 def fit_clusterer(clusterer: Any, X: Floats) -> Ints:
     """Give each row's label, in a way that neither the order of rows nor the number of cores can change."""
-    order, labels = value_order(X), np.empty(len(X), np.int64)
+    inverse, labels = collapse_rows(np.array(X, order="C"))[1], np.empty(len(X), np.int64)
+    check_enough_rows(getattr(clusterer, "n_clusters", None) or 1, inverse)
+    order = inverse.argsort(kind="stable")
     with _thread_pools().limit(limits=1, user_api="openmp"):
         labels[order] = clusterer.fit_predict(X[order])
     return labels
@@ -41,7 +51,7 @@ def centroid_indices(
     """Cluster cleaned rows in each way, and compare with the true centroids."""
     truth, indices = data.centroids(), {}
     for name in clusterers:
-        clusterer = CLUSTERERS[name](len(truth), seed, n_swaps, threads)
+        clusterer = make_clusterer(name, len(truth), seed, threads, n_swaps)
         fit_clusterer(clusterer, X)
         indices[f"ci_{name}"] = centroid_index(clusterer.cluster_centers_, truth)
     return indices

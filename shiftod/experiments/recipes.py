@@ -80,7 +80,8 @@ class Recipe:
         made = self.kind(**params)
         if self.is_ours or isinstance(made, ClusterMixin | TransformerMixin):
             return made
-        return Adapter(made, max_rows=self.max_rows, random_state=seed)
+        # Studies read only scores, and "auto" would add a search of ours to another library's time.
+        return Adapter(made, contamination=0.1, max_rows=self.max_rows, random_state=seed)
 
 
 def load_recipe(name: str | type, folders: ConfigFolders) -> Recipe:

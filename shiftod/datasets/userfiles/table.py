@@ -38,6 +38,11 @@ class Column:
     typed: list[Any] | None = None  # a workbook's own values
     name: str = ""  # unique, and without padding or quotes
 
+    def text(self, row: int) -> str:
+        """A cell, as messages and pages show it."""
+        cell = self.cells[int(row)].as_py()
+        return "" if cell is None else str(cell).strip()[:60]
+
 
 @dataclass
 class Table:
@@ -59,6 +64,10 @@ class Table:
             column.name = name if seen[name] == 1 else f"{name}_{seen[name]}"
             if isinstance(column.cells, pa.ChunkedArray):
                 column.cells = column.cells.combine_chunks()
+
+    @property
+    def has_header(self) -> bool:
+        return any(column.header for column in self.columns[:-1] or self.columns)
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
@@ -82,6 +91,4 @@ class Table:
 
     def refuse(self, row: int, column: Column, problem: str) -> InputError:
         """The error for a cell."""
-        cell = column.cells[int(row)].as_py()
-        shown = "" if cell is None else str(cell).strip()[:60]
-        return InputError(f'{self.path}, {self.line(row)}, column "{column.name}": "{shown}" {problem}')
+        return InputError(f'{self.path}, {self.line(row)}, column "{column.name}": "{column.text(row)}" {problem}')

@@ -1,7 +1,9 @@
 """One look for all figures: every series differs in marker and dashes as well as in colour."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -78,10 +80,23 @@ def shared_legend(figure: Figure, note: str | None = None) -> None:
     )
 
 
-def save(drawing: Callable[[], Figure | None], stem: Path) -> Path | None:
-    """Draw under our settings, and write PNG, SVG and PDF."""
+@contextmanager
+def _our_settings() -> Iterator[None]:
     with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a user's name that the font lacks shows as boxes
+        yield
+
+
+def as_png(drawing: Callable[[], Figure]) -> bytes:
+    """Draw a figure for a page."""
+    with _our_settings():
+        drawing().savefig(picture := BytesIO(), format="png")
+    return picture.getvalue()
+
+
+def save(drawing: Callable[[], Figure | None], stem: Path) -> Path | None:
+    """Draw a figure, and write PNG, SVG and PDF."""
+    with _our_settings():
         if (figure := drawing()) is None:
             return None
         for ending, metadata in _UNDATED.items():

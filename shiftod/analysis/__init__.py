@@ -1,0 +1,1 @@
+"""Score, clean and cluster a user's own table."""

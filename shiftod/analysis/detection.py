@@ -1,0 +1,124 @@
+"""Score a table's rows, and say why the top ones are odd."""
+
+import warnings
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from shiftod.analysis.preparation import Prepared
+from shiftod.baselines.sweep import DETECTORS
+from shiftod.core.arrays import Array, Flags, Floats, Ints
+from shiftod.core.background import in_background
+from shiftod.datasets import Dataset
+from shiftod.errors import InputError, unknown
+from shiftod.estimators.base import Detector
+from shiftod.estimators.reasons import column_reasons, string_reasons
+from shiftod.estimators.shift import ShiftFilter
+from shiftod.estimators.thresholds import RULES
+
+EXPLAINED = 1000  # top rows get a reason even if they are not flagged
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A result for each row of the table. `ends` has where the usable rows shifted to."""
+
+    method: str
+    threshold: float
+    scores: Floats
+    ranks: Ints
+    is_outlier: Flags
+    reasons: Array
+    ends: Array
+
+    def top(self, count: int) -> Ints:
+        """The most outlying rows, first to last."""
+        rows = np.flatnonzero(self.ranks <= count)
+        return rows[self.ranks[rows].argsort()]
+
+
+def parse_threshold(text: str) -> Any:
+    """A share, a percentage, one of our rules, or one of PyThresh's."""
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        name = text.lower().removeprefix("pythresh:")
+    else:
+        if not 0 < share < 1:
+            raise InputError(f"--threshold {text} is not a share of the rows, such as 0.05 or 5%.")
+        return share
+    if name in RULES:
+        return name
+    try:
+        return getattr(import_module(f"pythresh.thresholds.{name}"), name.upper())()
+    except (ImportError, AttributeError):
+        raise InputError(
+            f"Unknown threshold {text!r}. Use a share, {', '.join(RULES)}, or a PyThresh rule (pip install pythresh)."
+        ) from None
+
+
+def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | None, n_jobs: int) -> Detector:
+    given = {key: value for key, value in {"n_neighbors": k, "n_iter": n_iter}.items() if value is not None}
+    if name in DETECTORS:
+        detector: Any = DETECTORS[name](metric=prepared.metric, n_jobs=n_jobs)
+        takes = detector.get_params().__contains__
+    else:  # the configs load only now, as Hydra takes a while to import
+        from shiftod.experiments.recipes import load_recipe
+        from shiftod.experiments.study import ConfigFolders
+
+        recipe = load_recipe(name, ConfigFolders())
+        takes, data = recipe.takes, Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
+        detector = recipe.with_settings({key: given[key] for key in filter(takes, given)}).build(data, 0, n_jobs)
+    if not isinstance(detector, Detector):
+        raise unknown("detector", name, DETECTORS)
+    for key in given:
+        if not takes(key):
+            raise InputError(f"The detector {name} has no {'k' if key == 'n_neighbors' else 'iterations'} to set.")
+    return detector.set_params(**given) if name in DETECTORS else detector
+
+
+def _reasons(prepared: Prepared, ends: Array, rows: Ints) -> list[str]:
+    """For some of the usable rows."""
+    if prepared.scaler is None:
+        return string_reasons(prepared.X[rows], ends[rows])
+    features = prepared.features
+    values = features.X[np.flatnonzero(prepared.usable)[rows]]
+    moves = np.where(np.isnan(values), 0, prepared.X[rows] - ends[rows])
+    return column_reasons(values, prepared.in_user_units(ends[rows]), moves, [column.name for column in features.used])
+
+
+def detect(
+    prepared: Prepared,
+    name: str | None,
+    k: int | None,
+    n_iter: int | None,
+    threshold: Any,
+    n_jobs: int,
+    explained: int = EXPLAINED,
+) -> Detection:
+    """Run a detector by name. One that does not shift gets its reasons from a shift of ours."""
+    name = name or ("dod" if prepared.scaler is None else "mod_plus")
+    detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
+    with warnings.catch_warnings(action="ignore"):
+        in_background(lambda _: detector.fit(prepared.X))
+    ends = getattr(detector, "shifted_", None)
+    if ends is None:
+        center: Any = "medoid" if prepared.scaler is None else "mean"
+        ends = ShiftFilter(center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(prepared.X)
+
+    scores = prepared.spread(detector.decision_scores_, detector.decision_scores_.min())
+    ranks = np.empty(len(scores), np.int64)
+    ranks[np.where(prepared.usable, -scores, np.inf).argsort(kind="stable")] = np.arange(1, len(scores) + 1)
+    wanted = np.flatnonzero((detector.labels_ == 1) | (ranks[prepared.usable] <= max(explained, EXPLAINED)))
+    reasons = np.full(len(prepared.X), "", object)
+    reasons[wanted] = _reasons(prepared, ends, wanted)
+    reasons, gaps = prepared.spread(reasons, ""), prepared.features.gaps()
+    for row in np.flatnonzero(gaps.any(axis=1)):
+        names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
+        reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
+    method = name + (f" with k={detector.n_neighbors_}" if hasattr(detector, "n_neighbors_") else "")
+    return Detection(
+        method, detector.threshold_, scores, ranks, prepared.spread(detector.labels_ == 1, False), reasons, ends
+    )

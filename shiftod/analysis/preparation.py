@@ -1,0 +1,66 @@
+"""From a table's features to rows that a method can take: scaled, and with no gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Flags, Floats
+from shiftod.core.ordering import collapse_rows, value_order
+from shiftod.core.scaling import Scaler
+from shiftod.datasets.userfiles.features import Features
+from shiftod.errors import InputError
+
+_DONOR_PAIRS = 2e8
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`X` has the table's rows that are `usable`: those with any value at all."""
+
+    features: Features
+    usable: Flags
+    X: Array
+    scaler: Scaler | None  # None for strings
+
+    @property
+    def metric(self) -> str:
+        return "levenshtein" if self.scaler is None else "euclidean"
+
+    def in_user_units(self, rows: Array) -> Array:
+        return rows if self.scaler is None else self.scaler.restore(rows)
+
+    def spread(self, values: Array, blank: object) -> Array:
+        """Turn a value for each usable row into one for each row of the table."""
+        whole = np.full((len(self.usable), *values.shape[1:]), blank, values.dtype)
+        whole[self.usable] = values
+        return whole
+
+
+def _fill_gaps(X: Floats) -> None:
+    """Give each gap the mean of the rows nearest in the other columns, so that it adds next to nothing to a score."""
+    from sklearn.impute import KNNImputer
+
+    marker = np.finfo(float).max  # NaN has no order
+    gappy, marked = np.isnan(X).any(axis=1), np.nan_to_num(X, nan=marker)
+    patterns, inverse = collapse_rows(marked[gappy])
+    most = int(np.clip(_DONOR_PAIRS / len(patterns), 500, 50_000))
+    donors = X[value_order(marked)[:: len(X) // most + 1]]
+    imputer = KNNImputer(n_neighbors=10, keep_empty_features=True).fit(donors.clip(-1e100, 1e100))
+    patterns[patterns == marker] = np.nan
+    X[gappy] = np.where(np.isnan(patterns), imputer.transform(patterns.clip(-1e100, 1e100)), patterns)[inverse]
+
+
+def prepare(features: Features, scaling: str) -> Prepared:
+    """Scale the columns, and fill their gaps."""
+    gaps = features.gaps()
+    usable = np.asarray(~gaps.all(axis=1))
+    if usable.sum() < 3:
+        raise InputError(f"{features.table.path} has {usable.sum()} rows with values. At least 3 are needed.")
+    X = features.X[usable]
+    if features.is_text:
+        return Prepared(features, usable, X, None)
+    scaler = Scaler.fit(X, scaling)
+    X = scaler.apply(X)
+    if gaps[usable].any():
+        _fill_gaps(X)
+    return Prepared(features, usable, X, scaler)

@@ -1,0 +1,47 @@
+"""Cluster a file's rows, and add the column `cluster`. An outlier, or a row with no values, gets -1."""
+
+import argparse
+
+from shiftod.cli.own_file import add_file_options, find_outliers, load_file, shift_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_options(parser, needs_out=True)
+    parser.add_argument(
+        "-n", "--clusters", "--n-clusters", type=int, required=True, metavar="K", help="how many clusters"
+    )
+    parser.add_argument(
+        "--method",
+        choices=["random_swap", "kmeans", "cluster_outlier"],
+        default="random_swap",
+        help="default: random_swap",
+    )
+    parser.add_argument("--filter", choices=["shift", "remove"], help="first shift the rows, or set the outliers aside")
+    parser.add_argument("--seed", type=int, default=0, help="default: 0")
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from shiftod.analysis.writing import table_target, write_table
+    from shiftod.cli.terminal import say, show_table
+    from shiftod.errors import InputError
+    from shiftod.experiments.clustering import fit_clusterer, make_clusterer
+
+    out = table_target(args.out, args.file, "clustered")
+    clusterer = make_clusterer(args.method, args.clusters, args.seed, args.jobs)
+    prepared, _ = load_file(args)
+    if prepared.features.is_text:
+        raise InputError(f"{args.file} has no columns of numbers to cluster. Choose some with --columns.")
+    rows = shift_rows(args, prepared, None) if args.filter == "shift" else prepared.X
+    kept = (
+        ~find_outliers(args, prepared)[0].is_outlier[prepared.usable]
+        if args.filter == "remove"
+        else np.ones(len(rows), bool)
+    )
+    labels = np.full(len(rows), -1)
+    labels[kept] = fit_clusterer(clusterer, rows[kept])
+    labels = prepared.spread(labels, -1)
+    write_table(prepared.features.table, out, {"cluster": labels})
+    show_table(["cluster", "rows"], zip(*np.unique(labels, return_counts=True), strict=True), numeric=True)
+    say(f"Saved {out}")

@@ -1,0 +1,109 @@
+"""What the commands that work on a user's file share."""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shiftod.cli.reading import add_reading_options, reading_options
+
+if TYPE_CHECKING:
+    from shiftod.analysis.detection import Detection
+    from shiftod.analysis.preparation import Prepared
+    from shiftod.core.arrays import Array
+
+_LISTED_NAMES = 30
+
+
+def add_file_options(parser: argparse.ArgumentParser, needs_out: bool) -> None:
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="CSV, TSV, text, xlsx, Parquet, ARFF, NPY or NPZ; or gzipped"
+    )
+    parser.add_argument("--out", type=Path, required=needs_out, help="the file to write: .csv, .tsv, .xlsx or .parquet")
+    group = parser.add_argument_group("the method")
+    group.add_argument(
+        "--detector", metavar="NAME", help="mod, mod_plus, dod, knn, lof, iforest, a class's path, and so on"
+    )
+    group.add_argument(
+        "-k", "--k", type=int, metavar="K", help="how many neighbours (default: a third of the rows, up to 30)"
+    )
+    group.add_argument("--iterations", type=int, metavar="N", help="how many shifts (default: 3)")
+    group.add_argument(
+        "--threshold",
+        "--contamination",
+        default="auto",
+        metavar="RULE",
+        help="a share to flag, sd, 2t, a PyThresh rule, or auto (default)",
+    )
+    group.add_argument(
+        "--scale", choices=["robust", "standard", "minmax", "none"], default="robust", help="default: robust"
+    )
+    group.add_argument("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    add_reading_options(parser)
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED_NAMES]) + (
+        f" and {len(names) - _LISTED_NAMES:,} more" if len(names) > _LISTED_NAMES else ""
+    )
+
+
+def load_file(args: argparse.Namespace) -> tuple["Prepared", list[str]]:
+    """Read and prepare the file, and print and give what was made of it."""
+    from shiftod.analysis.preparation import prepare
+    from shiftod.cli.terminal import log, say
+    from shiftod.datasets.scaling import SCALINGS
+    from shiftod.datasets.userfiles.features import choose_features
+    from shiftod.datasets.userfiles.formats import read_table
+    from shiftod.datasets.userfiles.table import Reading
+
+    if args.file.stat().st_size > 2**24:
+        log.info("Reading %s", args.file)
+    reading = Reading(**reading_options(args))
+    features = choose_features(read_table(args.file, reading), reading)
+    prepared, table = prepare(features, args.scale), features.table
+    how = "compared by edit distance" if features.is_text else SCALINGS[args.scale]
+    summary = [
+        f"Read {len(table):,} rows from {table.path}" + (f" ({', '.join(table.notes)})." if table.notes else "."),
+        f"Used: {_listed([column.name for column in features.used])}; {how}.",
+    ]
+    by_reason = defaultdict(list)
+    for name, reason in features.left_out.items():
+        by_reason[reason].append(name)
+    summary += [f"Left out: {_listed(names)} ({reason})." for reason, names in by_reason.items()]
+    if gappy := int(features.gaps().any(axis=1).sum()):
+        summary.append(f"Rows with empty cells: {gappy:,}. They are kept, and judged on the cells that they have.")
+    for line in summary:
+        say(line)
+    return prepared, summary
+
+
+def find_outliers(args: argparse.Namespace, prepared: "Prepared") -> tuple["Detection", str]:
+    """Detect as the options say, and print and give a line about it."""
+    from shiftod.analysis.detection import detect, parse_threshold
+    from shiftod.cli.terminal import say
+
+    threshold = parse_threshold(args.threshold)
+    found = detect(prepared, args.detector, args.k, args.iterations, threshold, args.jobs, getattr(args, "top", 0))
+    count = int(found.is_outlier.sum())
+    line = (
+        f"{found.method} flags {count:,} of {len(found.scores):,} rows ({count / len(found.scores):.2%}): "
+        f"those above {found.threshold:.4g}, by the threshold {args.threshold}."
+    )
+    say(line)
+    return found, line
+
+
+def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | None) -> "Array":
+    """Shift as the options say, and print a line about it."""
+    from shiftod.cli.terminal import say
+    from shiftod.estimators.shift import ShiftFilter
+
+    center = center or ("medoid" if prepared.scaler is None else "mean")
+    shifter = ShiftFilter(metric=prepared.metric, n_jobs=args.jobs)
+    given = {"center": center, "n_neighbors": args.k, "n_iter": args.iterations}
+    rows = shifter.set_params(**{key: value for key, value in given.items() if value is not None}).fit_transform(
+        prepared.X
+    )
+    say(f"Shifted every row {shifter.n_iter} times to the {center} of its {shifter.n_neighbors_} neighbours.")
+    return rows

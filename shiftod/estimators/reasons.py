@@ -1,0 +1,40 @@
+"""Say in words how a row differs from where it shifted to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shiftod.core.arrays import Array, Floats
+
+_MOST_COLUMNS = 3
+_LEAST_SHARE = 0.5  # of the largest move
+
+
+def _rounded(value: float, gap: float) -> str:
+    """Four digits, or as many more as show the gap."""
+    digits = 4 + max(0, int(np.log10(abs(value) / gap)) if value and gap else 0)
+    return repr(float(f"{value:.{digits}g}") + 0.0)
+
+
+def column_reasons(rows: Floats, ends: Floats, moves: Floats, names: Sequence[str]) -> list[str]:
+    """Name the columns that moved most. `moves` are comparable across columns; the rest is in the user's units."""
+    moves = np.abs(moves)
+    orders = (-moves).argsort(axis=1, kind="stable")[:, :_MOST_COLUMNS]
+    return [
+        "; ".join(
+            f"{names[column]} {row[column]:.12g}, similar rows {_rounded(end[column], abs(end[column] - row[column]))}"
+            for column in order
+            if move[column] and move[column] >= _LEAST_SHARE * move[order[0]]
+        )
+        for row, end, move, order in zip(rows, ends, moves, orders, strict=True)
+    ]
+
+
+def string_reasons(strings: Array, ends: Array) -> list[str]:
+    """Name the string that each moved to."""
+    return [f'moved to "{end}"' if end != string else "" for string, end in zip(strings, ends, strict=True)]
+
+
+def column_names(estimator: object, width: int) -> list[str]:
+    """The fitted columns' names, or else x0, x1 and so on, as in scikit-learn."""
+    return list(getattr(estimator, "feature_names_in_", [f"x{column}" for column in range(width)]))

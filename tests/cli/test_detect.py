@@ -1,0 +1,202 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+from sales import GAP, WAYS, WRONG, sales, save, text
+from samples import sample
+
+from shiftod import centroid_index
+from shiftod.datasets import load
+
+
+def cells(path="out.csv"):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def detect(shiftod):
+    def run(path, *words):
+        done = shiftod("detect", path, "--out", "out.csv", *words)
+        assert done.status == 0, done.err
+        done.table = pd.read_csv("out.csv").fillna({"outlier_reason": ""})
+        return done
+
+    return run
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_way_of_saving_gives_the_same_result(detect, way):
+    clean, found = detect(save(sales(), "utf-8")).table, detect(save(sales(), way)).table
+    np.testing.assert_array_equal(found["outlier_score"], clean["outlier_score"])
+    assert found["is_outlier"].to_numpy().nonzero()[0].tolist() == [WRONG]
+    assert found["outlier_rank"][WRONG] == 1
+    price, weight = ("column_4", "column_5") if way == "no_header" else ("Price", "Weight")
+    assert found["outlier_reason"][WRONG].startswith(f"{price} 2400.5, similar rows 2")
+    assert found["outlier_reason"][GAP].endswith(f"missing {weight}")
+
+
+def test_cells_stay_as_they_were_and_choices_are_told(detect):
+    done = detect(path := save(sales(), "utf-8"))
+    pd.testing.assert_frame_equal(cells().iloc[:, :6], cells(path))
+    assert list(done.table.columns[6:]) == ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
+    for line in "Used: Price, Weight, Share;", "Order (identifiers)", "Date (dates)", "Région (text)", "line 43":
+        assert line in done.out
+
+
+def test_order_of_rows_changes_no_score(detect):
+    first, second = detect(save(sales(), "utf-8")).table, detect(save(sales()[::-1], "utf-8")).table
+    np.testing.assert_array_equal(first["outlier_score"], second["outlier_score"][::-1])
+
+
+def test_a_label_gives_an_auc_and_changes_no_score(detect):
+    plain = detect(save(sales(), "utf-8")).table
+    done = detect(save(sales().assign(Fraud=(np.arange(200) == WRONG) * 1), "utf-8"), "--label", "fraud")
+    assert "AUC 1.000" in done.out
+    np.testing.assert_array_equal(done.table["outlier_score"], plain["outlier_score"])
+
+
+def test_a_gap_is_judged_on_the_other_cells(detect):
+    X = sample("gaussian", 300, 2) + 40 * (np.arange(300) % 2)[:, None]  # a median would fall between the two groups
+    X[0, 1] = X[1, 1] = np.nan
+    X[1, 0] = 400
+    pd.DataFrame(X, columns=["a", "b"]).assign(note="x").reindex(range(301)).fillna({"note": "x"}).to_csv(
+        "a.csv", index=False
+    )
+    found = detect("a.csv").table
+    assert found["is_outlier"][[0, 1, 300]].tolist() == [0, 1, 0]
+    assert found["outlier_reason"][300] == "missing a, b"
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.txt", "a.arff"])
+def test_plain_matrices_score_alike(detect, name):
+    X = sample("gaussian", 50, 3)
+    np.savetxt("a.csv", X, delimiter=",")
+    np.save("a.npy", X)
+    np.savez("a.npz", X=X, y=np.arange(50) % 2)
+    np.savetxt("a.txt", X, "%26.18e")
+    Path("a.arff").write_text("@relation a\n" + "@attribute x real\n" * 3 + "@data\n" + Path("a.csv").read_text())
+    np.testing.assert_array_equal(detect(name).table["outlier_score"], detect("a.csv").table["outlier_score"])
+
+
+def test_a_list_of_strings(detect, shiftod):
+    Path("a.txt").write_text("\n".join(["New York", "Oslo, Norway", "NA"] * 20 + ["xq#zzkw91pp", "New Yrok"]))
+    found = detect("a.txt").table
+    assert found["is_outlier"].tolist() == [0] * 60 + [1, 1]
+    assert found.iloc[-1][["outlier_rank", "outlier_reason"]].tolist() == [2, 'moved to "New York"']
+    shiftod("filter", "a.txt", "--out", "out.csv")
+    assert cells().iloc[-1, 0] == "New York"
+
+
+@pytest.mark.parametrize(
+    "words", [("--detector", "lof", "-k", "9"), ("--detector", "iforest"), ("--columns", "price,Share")]
+)
+def test_options_choose_the_method(detect, words):
+    found = detect(save(sales(), "utf-8"), *words, "--threshold", "2%").table
+    assert found["is_outlier"].sum() == 4
+    assert found["outlier_reason"][WRONG].startswith("Price")
+
+
+def test_a_rule_of_pythresh(detect):
+    rule = pytest.importorskip("pythresh.thresholds.zscore").ZSCORE()
+    found = detect(save(sales(), "utf-8"), "--threshold", "zscore").table
+    np.testing.assert_array_equal(found["is_outlier"], rule.eval(found["outlier_score"].to_numpy()))
+
+
+def test_text_stays_text(detect, shiftod):
+    hostile = "=1+1<script>\x1b[2J"
+    path = save(sales().rename(columns={"Price": hostile}).assign(Région="=cmd()"), "utf-8")
+    done = detect(path, "--report")
+    assert "\x1b" not in done.out
+    assert done.table["outlier_reason"][WRONG].startswith("'=1+1")
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert (page.count("<img"), "<script" in page) == (2, False)
+    shiftod("detect", path, "--out", "out.xlsx")
+    row = load_workbook("out.xlsx").active[2]
+    assert [(cell.value, cell.data_type) for cell in (row[0], row[2])] == [(sales()["Order"][0], "s"), ("=cmd()", "s")]
+
+
+def test_an_earlier_result_is_kept_and_not_scored(detect):
+    first = detect(save(sales(), "utf-8")).table
+    second = detect(Path("out.csv").rename("again.csv")).table
+    assert (
+        second["outlier_score"].tolist() == second["outlier_score_earlier"].tolist() == first["outlier_score"].tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"\n \n", "is empty"),
+        (b"a,b\n", "no rows of data"),
+        (b"a,b\n1,2\n3,4\n5\n6,7\n", "line 4 has 1 cell,"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 cells"),
+        (b'a,b\n1,2\n3,4\n5,"6\n7,8\n', "line 4: a quote"),
+        (bytes(range(256)) * 9, "is binary"),
+        (b"a,price\n1.5,2\n\n3,12..5\n4,9\n8,1\n", 'line 4, column "price": "12..5" is not a number'),
+        (b"a,price\n1.5,oops\n3,12\n4,9\n8,1\n", 'line 2, column "price": "oops"'),
+        (b"price\n1.5\nten\n3\n7\n", 'line 3, column "price": "ten"'),
+        (b"a,b\n1,5\n2,inf\n4,3\n", 'line 3, column "b"'),
+        (b"a,b\n1,$5\n2,$6\n4,EUR 3\n", "is not in $"),
+        (b"a;b\n1;950\n2;1.234\n4;3\n", "--decimal"),
+        (b"x,2\n1,5\n2,6\n4,3\n", "--no-header"),
+        (b"a,b\nx,y\nz,w\nq,r\n", "--text"),
+        (b"a,b\n1,2\n3,5\n", "At least 3"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_file_gets_one_line(shiftod, content, message):
+    if content is not None:
+        Path("a.csv").write_bytes(content)
+    Path("out.csv").write_text("kept")
+    done = shiftod("detect", "a.csv", "--out", "out.csv")
+    assert (done.status, done.err.count("\n")) == (2, 1)
+    assert message in done.err
+    assert Path("out.csv").read_text() == "kept"
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.arff", "a.csv.gz", "a.mat"])
+def test_a_damaged_file_is_named(shiftod, name):
+    Path(name).write_text("1,2\n")
+    done = shiftod("detect", name)
+    assert (done.status, done.err.startswith(f"shiftod: {name} ")) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("out", "message"), [("a.csv", "is the input"), ("a.csv/b.csv", "Cannot write"), ("b.pdf", ".xlsx")]
+)
+def test_a_bad_target_is_refused(shiftod, out, message):
+    Path("a.csv").write_text(text(sales()), encoding="utf-8")
+    assert message in shiftod("detect", "a.csv", "--out", out).err
+
+
+def test_filtering_keeps_units_gaps_and_other_columns(shiftod):
+    path = save(sales(), "semicolons")
+    shiftod("filter", path, "--out", "out.csv")
+    assert 200 < float(cells()["Price"][WRONG]) < 260
+    assert (cells()["Weight"][GAP], cells()["Order"].tolist()) == ("", sales()["Order"].tolist())
+    shiftod("filter", path, "--out", "out.csv", "--center", "medoid")
+    assert set(cells()["Price"].astype(float)) <= set(sales()["Price"])
+    shiftod("filter", path, "--out", "out.csv", "--remove")
+    assert cells()["Order"].tolist() == sales()["Order"].drop(WRONG).tolist()
+
+
+@pytest.mark.parametrize("words", [["--filter", "remove"], ["--filter", "shift"], ["--method", "cluster_outlier"]])
+def test_clustering_finds_the_clusters_among_outliers(shiftod, words):
+    data = load("xor").with_outliers(2)
+    np.save("a.npy", data.X)
+    assert shiftod("cluster", "a.npy", "-n", "4", "--out", "out.csv", *words).status == 0
+    found = pd.read_csv("out.csv").query("cluster >= 0").groupby("cluster").mean()
+    assert centroid_index(found, data.centroids()) == 0
+
+
+def test_help_imports_nothing_heavy():
+    log = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "shiftod", "detect", "--help"], capture_output=True, text=True
+    )
+    assert "--threshold" in log.stdout
+    assert not any(name in log.stderr for name in ("numpy", "numba", "pandas", "rich"))
