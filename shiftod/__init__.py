@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shiftod.baselines.sweep import sweep_k
+    from shiftod.estimators.auto import AutoShift
     from shiftod.estimators.cluster_outlier import ClusterOutlier
     from shiftod.estimators.clustering import RandomSwap, centroid_index
     from shiftod.estimators.neighbors import kneighbors
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 __all__ = [
     "DOD",
     "MOD",
+    "AutoShift",
     "ClusterOutlier",
     "DODPlus",
     "MODPlus",
@@ -27,6 +29,7 @@ __all__ = [
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "baselines.sweep": ["sweep_k"],
+    "estimators.auto": ["AutoShift"],
     "estimators.cluster_outlier": ["ClusterOutlier"],
     "estimators.clustering": ["RandomSwap", "centroid_index"],
     "estimators.neighbors": ["kneighbors"],

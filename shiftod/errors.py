@@ -12,6 +12,10 @@ class NotApplicableError(InputError):
     """A method cannot run on this data or in this install. A sweep skips the cell."""
 
 
+class DownloadError(InputError):
+    """A named data set is not on this machine, and could not be fetched."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     known = list(known)

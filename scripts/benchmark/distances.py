@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
+from scipy.spatial.distance import pdist, squareform
+from sklearn.neighbors import NearestNeighbors
 
 from scripts.benchmark import peers
 from scripts.benchmark.harness import Case, Contender
 from scripts.benchmark.inputs import generated
 from shiftod import DODPlus, kneighbors
+from shiftod.core.arrays import Array
 from shiftod.datasets.downloads import fetch
 
 
@@ -27,6 +31,10 @@ def _birkbeck() -> list[str]:
     return np.random.default_rng(0).choice(words, 20_000, replace=False).tolist()
 
 
+def _search(X: Array, search: peers.Search, k: int = 30) -> None:
+    search(X, k)
+
+
 def cases() -> Iterator[Case]:
     ours = Contender(partial(kneighbors, k=10, metric="levenshtein"))
     matrix = Contender(lambda words: cdist(words, words, scorer=Levenshtein.distance, dtype=np.uint8, workers=-1))
@@ -39,7 +47,22 @@ def cases() -> Iterator[Case]:
     ]:
         yield Case("kneighbors, levenshtein, k=10", *source, ours, {"RapidFuzz cdist": matrix}, target)
     yield Case("DOD+ fit, levenshtein", *_random_strings(200_000, 4, 15), Contender(DODPlus(metric="levenshtein").fit))
-    for metric, shape, n, width in [("cosine", "Gaussian", 20_000, 384), ("cosine", "blobs", 20_000, 384)]:
-        searches = peers.on_each_search(lambda X, search: search(X, 30), width, metric)
+    square = Contender(lambda D: NearestNeighbors(n_neighbors=30, metric="precomputed", n_jobs=-1).fit(D).kneighbors())
+    points = generated("Gaussian", 5000, 5)[1]
+    ours = Contender(partial(kneighbors, k=30, metric="precomputed"))
+    yield Case(
+        "kneighbors, precomputed", "5,000 x 5,000", lambda: squareform(pdist(points())), ours, {"scikit-learn": square}
+    )
+    for metric, shape, n, width in [
+        ("cosine", "Gaussian", 20_000, 384),
+        ("manhattan", "blobs", 50_000, 3),
+        ("manhattan", "Gaussian", 5000, 50),
+    ]:
+        searches = peers.on_each_search(_search, width, metric)
         ours = Contender(partial(kneighbors, k=30, metric=metric))
         yield Case(f"kneighbors, {metric}", *generated(shape, n, width), ours, searches)
+    for k, width in product((1, 5, 100, 500), (2, 8)):
+        searches = peers.on_each_search(partial(_search, k=k), width)
+        yield Case(
+            f"kneighbors, k={k}", *generated("blobs", 20_000, width), Contender(partial(kneighbors, k=k)), searches
+        )

@@ -6,12 +6,9 @@ from functools import partial
 import numpy as np
 
 from shiftod.core.arrays import Array
-from shiftod.datasets import load
-from shiftod.datasets.downloads import fetch
-from shiftod.datasets.scaling import rescale
+from shiftod.datasets import CATALOGUE, load
 
 Size = tuple[int, int]
-_ADBENCH = {"mammography": 23, "shuttle": 32, "pendigits": 28, "campaign": 5, "mnist": 24}
 
 
 def _blobs(rng: np.random.Generator, size: Size) -> Array:
@@ -44,8 +41,4 @@ def generated(shape: str, n: int, width: int) -> tuple[str, Callable[[], Array]]
 
 def named(name: str) -> tuple[str, Callable[[], Array]]:
     """A public set's name, and its reader."""
-    if name in _ADBENCH:
-        return name, lambda: rescale(
-            np.load(fetch(f"adbench/{_ADBENCH[name]}_{name}.npz"))["X"].astype(float), "standard"
-        )
-    return name, lambda: np.ascontiguousarray(load(name).scaled())
+    return name, lambda: np.ascontiguousarray(load(name if name in CATALOGUE else f"adbench_{name}").scaled())

@@ -13,6 +13,7 @@ from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.background import in_background
 from shiftod.datasets import Dataset
 from shiftod.errors import InputError, unknown
+from shiftod.estimators.auto import AutoShift
 from shiftod.estimators.base import Detector
 from shiftod.estimators.reasons import column_reasons, string_reasons
 from shiftod.estimators.shift import ShiftFilter
@@ -61,8 +62,11 @@ def parse_threshold(text: str) -> Any:
 
 def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | None, n_jobs: int) -> Detector:
     given = {key: value for key, value in {"n_neighbors": k, "n_iter": n_iter}.items() if value is not None}
-    if name in DETECTORS:
-        detector: Any = DETECTORS[name](metric=prepared.metric, n_jobs=n_jobs)
+    is_built_in = name in DETECTORS or (name == "auto" and prepared.scaler is not None)
+    if is_built_in:
+        detector: Any = (
+            AutoShift(n_jobs=n_jobs) if name == "auto" else DETECTORS[name](metric=prepared.metric, n_jobs=n_jobs)
+        )
         takes = detector.get_params().__contains__
     else:  # the configs load only now, as Hydra takes a while to import
         from shiftod.experiments.recipes import load_recipe
@@ -76,7 +80,7 @@ def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | N
     for key in given:
         if not takes(key):
             raise InputError(f"The detector {name} has no {'k' if key == 'n_neighbors' else 'iterations'} to set.")
-    return detector.set_params(**given) if name in DETECTORS else detector
+    return detector.set_params(**given) if is_built_in else detector
 
 
 def _reasons(prepared: Prepared, ends: Array, rows: Ints) -> list[str]:
@@ -99,7 +103,7 @@ def detect(
     explained: int = EXPLAINED,
 ) -> Detection:
     """Run a detector by name. One that does not shift gets its reasons from a shift of ours."""
-    name = name or ("dod" if prepared.scaler is None else "mod_plus")
+    name = name or ("dod" if prepared.scaler is None else "auto" if k is None and n_iter is None else "mod_plus")
     detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
     with warnings.catch_warnings(action="ignore"):
         in_background(lambda _: detector.fit(prepared.X))
@@ -118,7 +122,11 @@ def detect(
     for row in np.flatnonzero(gaps.any(axis=1)):
         names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
         reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
-    method = name + (f" with k={detector.n_neighbors_}" if hasattr(detector, "n_neighbors_") else "")
+    method = (
+        "AutoShift"
+        if name == "auto"
+        else name + (f" with k={detector.n_neighbors_}" if hasattr(detector, "n_neighbors_") else "")
+    )
     return Detection(
         method, detector.threshold_, scores, ranks, prepared.spread(detector.labels_ == 1, False), reasons, ends
     )

@@ -16,6 +16,7 @@ from shiftod.errors import InputError, unknown
 from shiftod.estimators.base import NeighborDetector
 from shiftod.estimators.checks import check_k, check_threads
 from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.memory import check_memory
 from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus
 from shiftod.estimators.workspace import Workspace
 
@@ -35,12 +36,13 @@ DETECTORS: dict[str, type[NeighborDetector]] = {
 class SharedSearch:
     """Data searched once, at the largest k."""
 
-    def __init__(self, X: Any, ks: Iterable[Any], metric: str, threads: int) -> None:
+    def __init__(self, X: Any, ks: Iterable[Any], metric: str, threads: int, kept_per_k: int = 0) -> None:
         encoding = encoding_for(metric, threads)
         rows = encoding.fit(X, None)
         self.ks = [check_k(k, len(rows)) for k in ks]
         if not self.ks:
             raise InputError("There is no k to sweep. Pass at least one, as in range(2, 101).")
+        check_memory(rows, max(self.ks), results=kept_per_k * len(self.ks))
         cloud, self._inverse = Cloud.of(encoding.space, rows)
         self._survey = Survey(cloud, max(self.ks))
         self._survey.rows  # noqa: B018 - search now, on all cores, and not inside the first k's thread
@@ -84,7 +86,7 @@ def sweep_k(
     names = [detectors] if isinstance(detectors, str) else detectors
     templates = {name: named_detector(name, n_iter=n_iter, metric=metric) for name in names}
     threads = check_threads(n_jobs)
-    search = SharedSearch(X, ks if isinstance(ks, Iterable) else [ks], metric, threads)
+    search = SharedSearch(X, ks if isinstance(ks, Iterable) else [ks], metric, threads, len(templates))
     scores = {name: np.empty((len(search.ks), len(X))) for name in templates}
 
     def score(line: int) -> None:

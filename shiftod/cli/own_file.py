@@ -21,9 +21,7 @@ def add_file_options(parser: argparse.ArgumentParser, needs_out: bool) -> None:
     )
     parser.add_argument("--out", type=Path, required=needs_out, help="the file to write: .csv, .tsv, .xlsx or .parquet")
     group = parser.add_argument_group("the method")
-    group.add_argument(
-        "--detector", metavar="NAME", help="mod, mod_plus, dod, knn, lof, iforest, a class's path, and so on"
-    )
+    group.add_argument("--detector", metavar="NAME", help="default: auto; with -k, mod_plus; for strings, dod")
     group.add_argument(
         "-k", "--k", type=int, metavar="K", help="how many neighbours (default: a third of the rows, up to 30)"
     )

@@ -1,6 +1,6 @@
 """Reproduce the papers' tables and figures, or with no name run a short study that needs no download.
 
-names: table3 to table11, ecoli, fig2, fig3, fig5 to fig14, all
+names: table3 to table11, ecoli, fig2, fig3, fig5 to fig14, all (both papers), leaderboard
 
 examples:
   shiftod reproduce

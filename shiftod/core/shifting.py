@@ -12,6 +12,9 @@ from shiftod.core.survey import Survey
 
 Center = Literal["mean", "medoid"]
 
+# New rows reuse each shift's index. Beyond this many points, later ones are built again on demand.
+_LARGEST_KEPT_INDEX = 2**21
+
 
 def shift_once(survey: Survey, k: int, center: Center) -> Points:
     """Move each surveyed point to the centre of its k neighbours."""
@@ -42,7 +45,7 @@ class Shifts:
         """Shift until there have been `n_iter` shifts in all."""
         while len(self.clouds) < n_iter:
             last = self.clouds[-1]
-            if len(self.clouds) > 1:  # the first is searched again, for a threshold
+            if len(self.clouds) > 1 and len(last) > _LARGEST_KEPT_INDEX:
                 last.drop_index()
             cloud, inverse = Cloud.of(last.space, self.positions, last.counts)
             self.clouds.append(cloud)

@@ -12,7 +12,7 @@ from sklearn import datasets as bundled
 from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.ordering import collapse_rows
 from shiftod.datasets.dataset import Dataset
-from shiftod.datasets.downloads import fetch
+from shiftod.datasets.downloads import fetch, sources
 from shiftod.datasets.generators import fake_countries, make_countries, make_xor, uniform_outliers
 from shiftod.errors import unknown
 
@@ -76,6 +76,20 @@ def _read_toy_words() -> Dataset:
     return Dataset(words, np.isin(words, ["ysys", "woai", "shishi"]), metric="levenshtein")
 
 
+def _read_adbench(path: Path) -> Dataset:
+    with np.load(path) as arrays:
+        return Dataset(np.array(arrays["X"], float, order="C"), arrays["y"] > 0, "standard")
+
+
+def _adbench() -> dict[str, Entry]:
+    credit = "ADBench (Han et al. 2022), and the sources that it names"
+    names = {file: Path(file).stem.partition("_")[2] for file in sources() if file.startswith("adbench/")}
+    return {
+        f"adbench_{name.lower()}": Entry("adbench", name, credit, _read_adbench, (file,))
+        for file, name in names.items()
+    }
+
+
 def _campos(file: str, about: str) -> Entry:
     return Entry("real", about, "Campos et al. 2016; copy by Han et al. 2022", _read_campos, (f"campos/{file}.csv",))
 
@@ -128,6 +142,7 @@ CATALOGUE: dict[str, Entry] = {
     "breast_cancer": _bundled("breast_cancer", "367 x 30, 10 malignant", "Wolberg, Street and Mangasarian"),
     "wine": _bundled("wine", "129 x 13, 10 of the first cultivar", "Forina et al."),
     "digits": _bundled("digits", "1,629 x 64, 10 zeros", "Alpaydin and Kaynak"),
+    **_adbench(),
 }
 
 

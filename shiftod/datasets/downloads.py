@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pooch
 
-from shiftod.errors import InputError
+from shiftod.errors import DownloadError, InputError
 
 log = logging.getLogger(__name__)
 
@@ -45,4 +45,6 @@ def fetch(name: str) -> Path:
     except ValueError:
         raise InputError(f"The download of {name} is damaged: its checksum is wrong. {advice}") from None
     except OSError as error:
-        raise InputError(f"Could not download {name} into {cached.parent} ({type(error).__name__}). {advice}") from None
+        raise DownloadError(
+            f"Could not download {name} into {cached.parent} ({type(error).__name__}). {advice}"
+        ) from None

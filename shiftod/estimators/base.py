@@ -15,6 +15,7 @@ from shiftod.core.threads import spans
 from shiftod.estimators.checks import check_k, check_threads
 from shiftod.estimators.encodings import encoding_for
 from shiftod.estimators.isolation import auto_threshold
+from shiftod.estimators.memory import check_memory
 from shiftod.estimators.thresholds import check_contamination, find_threshold
 from shiftod.estimators.workspace import Workspace
 
@@ -102,6 +103,7 @@ class NeighborEstimator(BaseEstimator):
             self.__dict__.pop(name, None)
         rows = encoding.fit(X, self)
         self.n_neighbors_ = check_k(self.n_neighbors, len(rows))
+        check_memory(rows, self.n_neighbors_ * self._rereads_search, getattr(self, "n_iter", 0) * 2)
         self._encoding = encoding
         self._cloud, inverse = Cloud.of(encoding.space, rows)
         survey = Survey(self._cloud, self.n_neighbors_, shared=self._rereads_search)

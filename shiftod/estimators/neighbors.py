@@ -9,6 +9,7 @@ from shiftod.core.cloud import Cloud
 from shiftod.core.graphs import RowGroups, name_rows
 from shiftod.estimators.checks import check_k, check_threads
 from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.memory import check_memory
 
 
 def kneighbors(X: Any, k: int, metric: str = "euclidean", n_jobs: int | None = -1) -> tuple[Floats, Ints]:
@@ -24,6 +25,7 @@ def kneighbors(X: Any, k: int, metric: str = "euclidean", n_jobs: int | None = -
     encoding = encoding_for(metric, check_threads(n_jobs))
     rows = encoding.fit(X, None)
     k = check_k(k, len(rows))
+    check_memory(rows, results=2 * k)
     cloud, inverse = Cloud.of(encoding.space, rows)
     groups = RowGroups.of(inverse, cloud.counts)
     distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)

@@ -9,6 +9,7 @@ from shiftod.core.ordering import find_rows
 from shiftod.core.vectors import VectorSpace
 from shiftod.estimators.base import Detector
 from shiftod.estimators.checks import check_k, check_numbers, check_threads
+from shiftod.estimators.memory import check_memory
 from shiftod.estimators.units import Units
 
 
@@ -26,6 +27,7 @@ class TableDetector(Detector):
     def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
         values = check_numbers(X, self)
         check_k(1, len(values))
+        check_memory(values, copies=3)
         self._units = Units()
         space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
         cloud, inverse = Cloud.of(space, self._units.fit(X, values))

@@ -62,6 +62,8 @@ class Evaluation:
                 detector = self._build(cell)
                 if cell.task == "time":
                     self._finish(key, time_fit(detector, self._rows(key), **cell.options))
+                elif cell.options.get("alone"):
+                    self._fit_alone(key, detector)
                 elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
                     sharers[cell.recipe.scaling_for(self.data), detector.metric][key] = detector
                 else:

@@ -69,7 +69,7 @@ def _swept(study: Study, recipes: list[Recipe]) -> list[dict[str, list[Any]]]:
 
 def _task_options(study: Study) -> dict[str, Any]:
     options: dict[str, dict[str, Any]] = {
-        "detect": {},
+        "detect": {"alone": True} if study.alone else {},
         "list_scores": {},
         "time": {"time_cap": study.time_cap},
         "cluster": {"clusterers": study.clusterer, "n_swaps": study.n_swaps},

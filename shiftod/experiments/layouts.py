@@ -124,6 +124,21 @@ def _sweep(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.concat(tables)
 
 
+def _leaderboard(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Over the sets on which every method has an AUC."""
+    results = results.assign(dataset=results["dataset"].str.removeprefix("adbench_"))
+    aucs = results.pivot_table("auc", "dataset", "method", sort=False).dropna()
+    cells = results[results["dataset"].isin(aucs.index)].groupby("method")
+    columns = {"auc": aucs.mean(), "average_precision": cells["average_precision"].mean()}
+    columns |= {
+        "mean_rank": aucs.rank(axis=1, ascending=False).mean(),
+        "seconds": cells["time"].sum(),
+        "sets": len(aucs),
+    }
+    summary = pd.DataFrame(columns).sort_values("auc", ascending=False)
+    return pd.concat([lines_of(name, summary.stack()), lines_of(f"{name}-auc", aucs[summary.index].stack())])
+
+
 LAYOUTS: dict[str, Layout] = {
     "none": lambda _, name: lines_of(name, pd.Series()),
     "sweep": _sweep,
@@ -136,5 +151,6 @@ LAYOUTS: dict[str, Layout] = {
     "table4": _table4,
     "centroid_index": _centroid_index,
     "fewest_iterations": _fewest_iterations,
+    "leaderboard": _leaderboard,
     "ecoli": _ecoli,
 }

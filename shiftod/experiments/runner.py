@@ -14,7 +14,7 @@ from shiftod.core.background import in_background
 from shiftod.core.progress import progress
 from shiftod.datasets import Dataset
 from shiftod.datasets.scaling import SCALINGS
-from shiftod.errors import NotApplicableError, unknown
+from shiftod.errors import DownloadError, NotApplicableError, unknown
 from shiftod.experiments.backends import Backend
 from shiftod.experiments.evaluation import Emit, Job, Outcome, outcome_of
 from shiftod.experiments.grid import Cell, Variant, expand
@@ -51,16 +51,22 @@ class Plan:
         for variant in self.cells:
             self._base(variant)
 
-    def _load_source(self, name: str, seed: int) -> Dataset:
-        data = self.sources[name].load(seed)
+    def _load_source(self, name: str, seed: int) -> Dataset | None:
+        try:
+            data = self.sources[name].load(seed)
+        except DownloadError:
+            if self.study.skip_missing:
+                return None
+            raise
         return data if self.study.scale is None else replace(data, scaling=self.study.scale)
 
-    def _base(self, variant: Variant) -> Dataset:
+    def _base(self, variant: Variant) -> Dataset | None:
         return self._load(variant.dataset, variant.seed if self.sources[variant.dataset].seeded else 0)
 
     def data(self, variant: Variant) -> Dataset:
         """The rows that a variant's cells run on."""
-        data = self._base(variant)
+        if (data := self._base(variant)) is None:
+            raise NotApplicableError("The data is not in SHIFTOD_DATA, and could not be downloaded.")
         data = data if variant.rows is None else data.sample(variant.rows, variant.seed)
         return data if variant.outliers is None else data.with_outliers(variant.outliers, variant.seed)
 

@@ -24,6 +24,7 @@ MOST_CELLS = 1_000_000
 
 K_RULES: dict[str, Callable[[int], int]] = {
     "auto": lambda n: check_k("auto", n),
+    "up_to_100": lambda n: max(1, min(100, n // 3)),
     "six_log": lambda n: round(6 * math.log10(n)),
     "odd_five_log": lambda n: 2 * round(5 * math.log10(n) / 2) + 1,
 }
@@ -52,6 +53,8 @@ class Study:
     scale: str | None = None
     label: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+    skip_missing: bool = False
+    alone: bool = False
     time_cap: float = 60
     clusterer: list[str] = field(default_factory=lambda: ["random_swap"])
     n_swaps: int = 5000

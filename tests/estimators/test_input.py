@@ -8,12 +8,12 @@ import pytest
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-from shiftod import MOD, ClusterOutlier, RandomSwap, ShiftFilter, kneighbors, sweep_k
+from shiftod import MOD, AutoShift, ClusterOutlier, MODPlus, RandomSwap, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import ORC, QUE
 from shiftod.baselines.sweep import DETECTORS
 
 SEARCHERS = [*DETECTORS.values(), ShiftFilter]
-ESTIMATORS = [*SEARCHERS, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
+ESTIMATORS = [*SEARCHERS, AutoShift, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
 PYOD_SIGNS = {
     "check_outliers_train": "wants -1 and 1 from predict, and lower scores for outliers; PyOD has 1 and 0, and higher",
     "check_outliers_fit_predict": "wants -1 and 1 from fit_predict; PyOD has 1 and 0",
@@ -30,7 +30,9 @@ def test_scikit_learns_check_of_column_names(kind):
     check_dataframe_column_names_consistency("estimator", kind())
 
 
-@pytest.mark.parametrize("run", [MOD().fit, lambda X: kneighbors(X, 2), lambda X: sweep_k(X, "knn", [2])])
+@pytest.mark.parametrize(
+    "run", [MOD().fit, AutoShift().fit, lambda X: kneighbors(X, 2), lambda X: sweep_k(X, "knn", [2])]
+)
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, None, "12..5", pd.NA, 1e308, 1e290])
 def test_a_bad_cell_is_located(run, bad):
     X = sample("gaussian", 10, 3).astype(object)
@@ -104,3 +106,12 @@ def test_dates_are_not_taken_for_numbers():
 def test_long_integers_stay_exact_in_lists_and_spare_short_ones():
     assert kneighbors([[2**60 + step, 0.5] for step in (0, 1, 3, 10)], 1)[0].ravel().tolist() == [1, 1, 2, 7]
     assert kneighbors(np.array([[0], [1], [3], [2**60], [2**61], [2**62]]), 1)[0][:3, 0].tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "run",
+    [lambda X: kneighbors(X, 900_000), MODPlus(900_000).fit, lambda X: sweep_k(X, "knn", range(1, 500_000))],
+)
+def test_a_job_too_large_for_memory_is_refused_with_its_estimate(run):
+    with pytest.raises(ValueError, match=r"needs about [\d,]+\.\d GB"):
+        run(np.arange(1e6)[:, None])

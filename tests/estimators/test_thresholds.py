@@ -4,13 +4,13 @@ import pytest
 from samples import col, sample
 from sklearn.metrics import f1_score
 
-from shiftod import DOD, MOD, MODPlus
+from shiftod import DOD, MOD, AutoShift, MODPlus
 from shiftod.baselines import KNN, ODIN, QUE
 from shiftod.baselines.sweep import DETECTORS
 from shiftod.datasets import load
 from shiftod.estimators.thresholds import find_threshold
 
-AUTO = [*DETECTORS.values(), QUE]
+AUTO = [*DETECTORS.values(), QUE, AutoShift]
 
 
 def test_a_tie_at_the_cut_is_flagged_whole():
@@ -41,7 +41,7 @@ def test_auto_flags_next_to_nothing_in_clean_data(kind, width, step):
         assert kind().fit_predict((X / step).round()).mean() <= 0.005
 
 
-@pytest.mark.parametrize("kind", [MOD, MODPlus, KNN, ODIN])
+@pytest.mark.parametrize("kind", [MOD, MODPlus, KNN, ODIN, AutoShift])
 @pytest.mark.parametrize(("width", "step"), [(2, 1e-9), (2, 1), (5, 1e-9)])
 def test_auto_flags_plain_outliers(kind, width, step):
     X = sample("gaussian", 1000, width)

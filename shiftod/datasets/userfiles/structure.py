@@ -83,7 +83,8 @@ def find_separator(text: str, path: Path, is_delimited: bool) -> str:
 
 def _is_one_column_of_numbers(head: list[Record], separator: str) -> bool:
     """Whether the marks stand inside numbers, as a header or a row that lacks them shows."""
-    return any(len(row) == 1 for _, row in head) and all(is_number(separator.join(row)) for _, row in head[1:])
+    body = head[1:] if len(head[0][1]) == 1 else head
+    return any(len(row) == 1 for _, row in head) and all(is_number(separator.join(row)) for _, row in body)
 
 
 def _is_sequence(cells: list[str]) -> bool:

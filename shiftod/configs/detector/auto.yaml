@@ -1,0 +1,2 @@
+_target_: shiftod.AutoShift
+_scaling_: never  # it does its own

@@ -1,0 +1,1 @@
+_target_: pyod.models.inne.INNE

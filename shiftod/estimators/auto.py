@@ -1,0 +1,181 @@
+"""AutoShift: a detector with nothing to tune. docs/autoshift.md explains it, and measures each part."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.cloud import Cloud
+from shiftod.core.norms import EUCLIDEAN
+from shiftod.core.scaling import Scaler
+from shiftod.core.shifting import shift_once
+from shiftod.core.survey import Survey
+from shiftod.core.threads import run_each, spans
+from shiftod.core.vectors import VectorSpace
+from shiftod.core.views import NormalScores, View, Whitening
+from shiftod.estimators.checks import check_threads
+from shiftod.estimators.reasons import column_names, column_reasons
+from shiftod.estimators.tabular import TableDetector
+
+_SAMPLE_ROWS = 8192
+_CLOSE_K = 10
+_FARTHEST = 1e60  # in robust units; products of such values still fit in a float
+_SAME = 1e-9
+_CELLS_AT_ONCE = 2**18
+
+
+def _evenly(count: int, most: int) -> Ints:
+    """Places spread evenly over sorted rows: a sample that needs no seed, and varies less than a random one."""
+    size = min(count, most)
+    return (2 * np.arange(size) + 1) * count // (2 * size)
+
+
+class _Gauge:
+    """Measures, in one view, the mean step from a row to its k nearest reference rows."""
+
+    def __init__(self, view: View, reference: Floats, k: int, threads: int) -> None:
+        self.view, self.k = view, max(1, min(k, len(reference) - 1))
+        self.cloud, _ = Cloud.of(VectorSpace(EUCLIDEAN, threads), view(reference))
+
+    def steps(self, rows: Floats) -> Floats:
+        steps = np.empty(len(rows))
+
+        def average(lines: Ints, found: Graph) -> None:
+            distances = found.distances  # a reference row is not its own neighbour
+            steps[lines] = (distances.sum(axis=1) - np.where(distances[:, 0] < _SAME, 0, distances[:, -1])) / self.k
+
+        self.cloud.visit(self.k + 1, average, self.view(rows))
+        return steps
+
+    def calibrate(self, steps: Floats) -> None:
+        self.median = np.median(steps)
+        self.deviation = np.abs(steps - self.median).mean() + _SAME
+
+    def oddness(self, steps: Floats) -> Floats:
+        """Steps on one scale for all views. The asinh keeps any one view from outvoting the rest."""
+        return np.arcsinh((steps - self.median) / self.deviation)
+
+
+def _as_they_are(rows: Floats) -> Floats:
+    return rows
+
+
+class AutoShift(TableDetector):
+    """Scores a row by its steps towards the core of the data, in four scalings at once.
+
+    Pass raw numbers: units do not matter. Time grows linearly with the rows.
+
+    Args:
+        contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
+        n_jobs: How many cores to use; -1 for all. It changes no result.
+
+    >>> rows = [[size, 230 + size % 7] for size in range(40)] + [[20, 2400]]
+    >>> AutoShift().fit(rows).explain()[-1][:22]
+    'x1 2400, similar rows '
+    """
+
+    # The design's constants. scripts/ablate_auto.py changes one at a time.
+    views: ClassVar[tuple[str, ...]] = ("range", "ranks", "tamed", "whitened")
+    reference_rows: ClassVar[int] = 256
+    neighbor_share: ClassVar[float] = 0.1
+    core_share: ClassVar[float] = 0.8
+    isolation_weight: ClassVar[float] = 1
+
+    def __init__(self, contamination: float | str = "auto", n_jobs: int | None = -1) -> None:
+        self.contamination = contamination
+        self.n_jobs = n_jobs
+
+    @property
+    def shifted_(self) -> Floats:
+        """Where each fitted row shifts to: the mean of its nearest core rows."""
+        check_is_fitted(self, "labels_")
+        return self._units.restore(self._scaler.restore(self._shift(self._scaled(self._points)))).take(
+            self._inverse, axis=0
+        )
+
+    def explain(self, X: Any = None) -> list[str]:
+        """Give a reason for each fitted row, or for each row of X: the columns that move most."""
+        check_is_fitted(self, "labels_")
+        points = self._points.take(self._inverse, axis=0) if X is None else self._look_up(X)[0]
+        rows, restore = self._scaled(points), self._units.restore
+        ends = self._shift(rows)
+        return column_reasons(
+            restore(points), restore(self._scaler.restore(ends)), rows - ends, column_names(self, rows.shape[1])
+        )
+
+    def fit_points(self, points: Floats, counts: Ints) -> Floats:
+        self._threads = check_threads(self.n_jobs)
+        self._scaler = Scaler.fit(points.repeat(counts, axis=0), "robust")
+        self._varies = np.ptp(points, axis=0) > 0 if len(points) > 1 else np.ones(points.shape[1], bool)
+        rows = self._scaled(points).compress(self._varies, axis=1)
+        owners = counts.cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
+        sample = rows[owners]
+        fixed: dict[str, View] = {
+            "range": Scaler.fit(sample, "minmax").apply,
+            "ranks": NormalScores.fit(sample),
+            "tamed": np.arcsinh,
+        }
+
+        # A first pass finds the core. Against the core alone, outliers cannot vouch for each other.
+        judged = owners[_evenly(len(owners), 4 * self.reference_rows)]
+        first = self._fit_gauges(fixed, rows[judged], rows[judged])
+        is_core = first <= np.quantile(first, self.core_share)
+        core = rows[judged[is_core]]
+        self._core = Cloud.of(VectorSpace(EUCLIDEAN, self._threads), self._scaled(points[judged[is_core]]))[0]
+        self._fit_gauges(fixed, rows[judged], core, sample)
+
+        distinct = rows[np.unique(owners)]
+        self._close = _Gauge(
+            _as_they_are, distinct if len(distinct) > 1 else sample, min(_CLOSE_K, len(distinct) // 3), self._threads
+        )
+        self._close.calibrate(self._close.steps(rows[judged]))
+        return self._score(rows)
+
+    def score_queries(self, queries: Floats) -> Floats:
+        return self._score(self._scaled(queries).compress(self._varies, axis=1))
+
+    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
+        cloud, inverse, scores = super()._fit(X)
+        return (
+            Cloud(cloud.space, self._scaled(cloud.points), cloud.counts),
+            inverse,
+            scores,
+        )  # a threshold without units
+
+    def _scaled(self, points: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return self._scaler.apply(points).clip(-_FARTHEST, _FARTHEST)
+
+    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, sample: Floats | None = None) -> Floats:
+        """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
+        views = fixed | {"whitened": Whitening.fit(judged if sample is None else sample, core)}
+        reference = core[_evenly(len(core), self.reference_rows)]
+        k = max(3, int(self.neighbor_share * len(reference)))
+        self._gauges = [_Gauge(views[name], reference, k, self._threads) for name in self.views]
+        oddness = np.empty((len(self._gauges), len(judged)))
+
+        def calibrate(number: int) -> None:
+            gauge = self._gauges[number]
+            gauge.calibrate(steps := gauge.steps(judged))
+            oddness[number] = gauge.oddness(steps)
+
+        run_each(calibrate, range(len(self._gauges)), self._threads)
+        return oddness.mean(axis=0)
+
+    def _score(self, rows: Floats) -> Floats:
+        scores = np.empty(len(rows))
+
+        def score(span: slice) -> None:
+            oddness = sum(gauge.oddness(gauge.steps(rows[span])) for gauge in self._gauges) / len(self._gauges)
+            # The wide views cannot see a hole between clusters. This term is 0 for all but isolated rows.
+            isolation = np.log(np.maximum(self._close.steps(rows[span]) / (2 * self._close.median + _SAME), 1))
+            scores[span] = oddness + self.isolation_weight * isolation
+
+        size = min(max(_CELLS_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
+        run_each(score, spans(len(rows), size), self._threads, "Scoring")
+        return scores
+
+    def _shift(self, rows: Floats) -> Floats:
+        k = max(1, min(30, self._core.n_rows // 3))
+        return shift_once(Survey(self._core, k, rows, shared=False), k, "mean")

@@ -1,0 +1,28 @@
+"""Refuse a job that cannot fit in memory, before it starts."""
+
+from shiftod.core.arrays import Points
+from shiftod.errors import NotApplicableError
+
+_ALWAYS_FITS = 2**28
+_BYTES_PER_NEIGHBOR = 12
+
+
+def memory_limit() -> int:
+    """The bytes that this process could still get."""
+    import psutil
+
+    return int(psutil.virtual_memory().available + psutil.swap_memory().free)
+
+
+def check_memory(rows: Points, kept_neighbors: int = 0, copies: int = 0, results: int = 0) -> None:
+    """Estimate a job on an array of points, from what it keeps for each row.
+
+    That is its neighbours, further copies of the row, and 8-byte results, beside the sorted rows and their index.
+    """
+    n_rows, row_bytes = len(rows), getattr(rows, "nbytes", 0)
+    needed = (2.5 + copies) * row_bytes + n_rows * (50 + _BYTES_PER_NEIGHBOR * kept_neighbors + 8 * results)
+    if needed > _ALWAYS_FITS and needed > (limit := memory_limit()):
+        raise NotApplicableError(
+            f"This job on {n_rows:,} rows needs about {needed / 1e9:,.1f} GB of memory, and {limit / 1e9:,.1f} GB are free. "
+            "Use fewer rows or a smaller k; MOD, DOD, KNN and AutoShift keep no neighbours."
+        )
