@@ -25,6 +25,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     **{f"only {view}": {"views": (view,)} for view in AutoShift.views},
     "no core: every row a reference": {"core_share": 1.0},
     "a core of 60%": {"core_share": 0.6},
+    "first pass with k at 10%": {"first_share": 0.1},
     "no isolation term": {"isolation_weight": 0},
     "k at 3% of the reference": {"neighbor_share": 0.03},
     "k at 30% of the reference": {"neighbor_share": 0.3},

@@ -1,22 +1,35 @@
 """The examples in the docs run, and their links lead somewhere."""
 
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
+
+from shiftod.cli import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+def blocks(page):
+    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """A reproduction takes minutes, so its commands are only checked. Lines that set up are the CI's own."""
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    names = {"__name__": "__main__"}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
+            if program == "shiftod":
+                assert run(words + ["--dry-run"] * (words[0] == "reproduce")) == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

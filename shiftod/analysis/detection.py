@@ -122,6 +122,8 @@ def detect(
     for row in np.flatnonzero(gaps.any(axis=1)):
         names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
         reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
+    if prepared.features.has_total:
+        reasons[-1] = "a total, not scored"
     method = (
         "AutoShift"
         if name == "auto"

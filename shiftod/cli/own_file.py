@@ -69,7 +69,7 @@ def load_file(args: argparse.Namespace) -> tuple["Prepared", list[str]]:
     for name, reason in features.left_out.items():
         by_reason[reason].append(name)
     summary += [f"Left out: {_listed(names)} ({reason})." for reason, names in by_reason.items()]
-    if gappy := int(features.gaps().any(axis=1).sum()):
+    if gappy := int(features.gaps().any(axis=1).sum()) - features.has_total:
         summary.append(f"Rows with empty cells: {gappy:,}. They are kept, and judged on the cells that they have.")
     for line in summary:
         say(line)

@@ -8,7 +8,7 @@ from shiftod.cli.studies import DEFAULT_FOLDER
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", nargs="?", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help="default: %(default)s"
+        "folder", nargs="?", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help=f"default: {DEFAULT_FOLDER}"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write here instead of into the folder")
 

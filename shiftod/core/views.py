@@ -25,7 +25,7 @@ class NormalScores(NamedTuple):
         columns = [np.unique(column, return_counts=True) for column in sample.T]
         return cls([values for values, _ in columns], [ndtri((n.cumsum() - n / 2) / len(sample)) for _, n in columns])
 
-    def __call__(self, rows: Floats) -> Floats:
+    def apply(self, rows: Floats) -> Floats:
         return np.column_stack([np.interp(*parts) for parts in zip(rows.T, self.values, self.scores, strict=True)])
 
 
@@ -41,5 +41,5 @@ class Whitening(NamedTuple):
         variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(scaler.apply(core).T, bias=True)))
         return cls(scaler, directions / np.sqrt(np.maximum(variances, 0) + (_RIDGE * variances.mean() or 1)))
 
-    def __call__(self, rows: Floats) -> Floats:
+    def apply(self, rows: Floats) -> Floats:
         return self.scaler.apply(rows) @ self.basis

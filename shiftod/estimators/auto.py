@@ -79,6 +79,7 @@ class AutoShift(TableDetector):
     views: ClassVar[tuple[str, ...]] = ("range", "ranks", "tamed", "whitened")
     reference_rows: ClassVar[int] = 256
     neighbor_share: ClassVar[float] = 0.1
+    first_share: ClassVar[float] = 0.3
     core_share: ClassVar[float] = 0.8
     isolation_weight: ClassVar[float] = 1
 
@@ -113,17 +114,18 @@ class AutoShift(TableDetector):
         sample = rows[owners]
         fixed: dict[str, View] = {
             "range": Scaler.fit(sample, "minmax").apply,
-            "ranks": NormalScores.fit(sample),
+            "ranks": NormalScores.fit(sample).apply,
             "tamed": np.arcsinh,
         }
 
         # A first pass finds the core. Against the core alone, outliers cannot vouch for each other.
         judged = owners[_evenly(len(owners), 4 * self.reference_rows)]
-        first = self._fit_gauges(fixed, rows[judged], rows[judged])
+        wide = self._fit_gauges(fixed, rows[judged], rows[judged], sample, self.first_share)
+        first = wide.round(9)  # so that rounding, which depends on the units, cannot part a tie
         is_core = first <= np.quantile(first, self.core_share)
         core = rows[judged[is_core]]
         self._core = Cloud.of(VectorSpace(EUCLIDEAN, self._threads), self._scaled(points[judged[is_core]]))[0]
-        self._fit_gauges(fixed, rows[judged], core, sample)
+        self._fit_gauges(fixed, rows[judged], core, sample, self.neighbor_share)
 
         distinct = rows[np.unique(owners)]
         self._close = _Gauge(
@@ -147,11 +149,11 @@ class AutoShift(TableDetector):
         with np.errstate(over="ignore"):
             return self._scaler.apply(points).clip(-_FARTHEST, _FARTHEST)
 
-    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, sample: Floats | None = None) -> Floats:
+    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, sample: Floats, share: float) -> Floats:
         """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
-        views = fixed | {"whitened": Whitening.fit(judged if sample is None else sample, core)}
+        views = fixed | {"whitened": Whitening.fit(sample, core).apply}
         reference = core[_evenly(len(core), self.reference_rows)]
-        k = max(3, int(self.neighbor_share * len(reference)))
+        k = max(3, int(share * len(reference)))
         self._gauges = [_Gauge(views[name], reference, k, self._threads) for name in self.views]
         oddness = np.empty((len(self._gauges), len(judged)))
 

@@ -23,6 +23,6 @@ def check_memory(rows: Points, kept_neighbors: int = 0, copies: int = 0, results
     needed = (2.5 + copies) * row_bytes + n_rows * (50 + _BYTES_PER_NEIGHBOR * kept_neighbors + 8 * results)
     if needed > _ALWAYS_FITS and needed > (limit := memory_limit()):
         raise NotApplicableError(
-            f"This job on {n_rows:,} rows needs about {needed / 1e9:,.1f} GB of memory, and {limit / 1e9:,.1f} GB are free. "
+            f"A job on {n_rows:,} rows needs about {needed / 1e9:,.1f} GB, and {limit / 1e9:,.1f} GB are free. "
             "Use fewer rows or a smaller k; MOD, DOD, KNN and AutoShift keep no neighbours."
         )

@@ -30,7 +30,7 @@ class _Shifter(NeighborEstimator):
     _rereads_search = False
 
     def check_settings(self) -> None:
-        check_count("n_iter", self.n_iter)
+        check_count("n_iter (iterations)", self.n_iter)
         if self.center not in ("mean", "medoid"):
             raise unknown("center", self.center, ["mean", "medoid"])
         if self.center == "mean" and not encoding_for(self.metric).has_means:

@@ -47,6 +47,11 @@ class Finished:
     files: list[Path] = field(default_factory=list)
 
 
+def _spare_inputs(plan: Plan, path: Path) -> None:
+    if any(source.path == path.resolve() for source in plan.sources.values()):
+        raise InputError(f"{path} is an input, and the results would replace it. Choose another --out.")
+
+
 def plan_sweep(settings: dict[str, Any], setup: Setup) -> Plan:
     """Check a sweep. `experiment` names a config to start from."""
     folders, settings = ConfigFolders(setup.config_dir), dict(settings)
@@ -59,6 +64,7 @@ def plan_sweep(settings: dict[str, Any], setup: Setup) -> Plan:
 def run_sweep(plan: Plan, setup: Setup) -> Finished:
     """Add a sweep's cells to the folder. Its results.csv lists them all, even if the run is stopped."""
     backend, path = setup.backend(), setup.out / "results.csv"
+    _spare_inputs(plan, path)
     plan.load_all()
     store = Store(setup.out)
     try:
@@ -82,6 +88,7 @@ def run_experiments(plans: list[Plan], setup: Setup) -> Iterator[Finished]:
     backend = setup.backend()
     while plans:
         plan = plans.pop(0)  # so that its data is freed
+        _spare_inputs(plan, setup.out / f"{plan.study.name}.csv")
         plan.load_all()
         study, results = plan.study, run_plan(plan, Store(setup.out), backend)
         done = Finished(study, results, lay_out(study, results))

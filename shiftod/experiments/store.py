@@ -39,7 +39,7 @@ class Store:
         if create:
             folder.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():
-            raise InputError(f"{folder} holds no results. Run shiftod sweep or shiftod reproduce with --out {folder}.")
+            raise InputError(f"{folder} holds no results. Name the folder that a sweep or reproduction wrote.")
         with self._transaction(create) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:

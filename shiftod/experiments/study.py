@@ -135,6 +135,8 @@ def _values_of(override: Override) -> Any:
         values.append(value)
         if len(values) > MOST_CELLS:
             raise InputError(f"{override.input_line} has more than {MOST_CELLS:,} values.")
+    if not values:
+        raise InputError(f"{override.input_line} has no values. A range stops before its second number.")
     return values
 
 
@@ -172,7 +174,9 @@ def make_study(settings: dict[str, Any]) -> Study:
         plain = {key: value for key, value in settings.items() if key in known and key not in _AXES}
         study = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Study), plain))
     except OmegaConfBaseException as error:
-        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
+        raise InputError(
+            f"{error.full_key} cannot be {plain.get(str(error.full_key))!r}. See docs/sweeps.md for its values."
+        ) from None
     assert isinstance(study, Study)
     study.reading = dict(reading)
     for key, value in settings.items():

@@ -10,6 +10,7 @@ from sales import GAP, WAYS, WRONG, sales, save, text
 from samples import sample
 
 from shiftod import centroid_index
+from shiftod.cli import COMMANDS
 from shiftod.datasets import load
 
 
@@ -146,6 +147,9 @@ def test_an_earlier_result_is_kept_and_not_scored(detect):
         (b"x,2\n1,5\n2,6\n4,3\n", "--no-header"),
         (b"a,b\nx,y\nz,w\nq,r\n", "--text"),
         (b"a,b\n1,2\n3,5\n", "At least 3"),
+        (b'a,b\n1,"x\n3,y\n4,y\n5,y\n7,z"\n9,w\n', "line 2: a quote"),
+        (b"Oslo,1O5.2\nRome,3.5\nOslo,7\nRome,8\n", "--no-header"),
+        (b"a,b\nx,963\ny,1.011\nx,24.000\n", "--decimal"),
         (None, "No such file"),
     ],
 )
@@ -194,9 +198,26 @@ def test_clustering_finds_the_clusters_among_outliers(shiftod, words):
     assert centroid_index(found, data.centroids()) == 0
 
 
-def test_help_imports_nothing_heavy():
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("Oslo,\nRome,3\nOslo,4\nRome,5\nRome,900\n", "column_2 900,"),
+        ("a;b\nx;181,-\nx;175,50\ny;179,-\ny;2400,-\n", "b 2400,"),
+        ("20,05\n21,50\n22,25\n2400,50\n", "column_1 2400.5,"),
+        ("Month,Sales to date\n01.2024,3\n02.2024,4\n03.2024,5\n04.2024,90\nTotal,102\n", "Sales to date 90,"),
+    ],
+)
+def test_files_that_invite_a_misreading(detect, content, reason):
+    Path("a.csv").write_text(content)
+    found = detect("a.csv").table
+    assert len(found) == sum(any(map(str.isdigit, line)) or "Oslo" in line for line in content.splitlines())
+    assert found.query("outlier_rank == 1")["outlier_reason"].item().startswith(reason)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_imports_nothing_heavy(command):
     log = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "shiftod", "detect", "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", "-m", "shiftod", command, "--help"], capture_output=True, text=True
     )
-    assert "--threshold" in log.stdout
+    assert "--out" in log.stdout
     assert not any(name in log.stderr for name in ("numpy", "numba", "pandas", "rich"))

@@ -258,3 +258,9 @@ def test_dask_equals_local_though_a_worker_dies(shiftod, own_detector, cluster):
     assert (process.communicate(timeout=120), process.returncode)[1] == 0
     shiftod(*words)
     pd.testing.assert_frame_equal(results("remote"), results(), check_exact=True)
+
+
+def test_an_input_is_never_replaced_by_results(shiftod):
+    labelled().to_csv("results.csv")
+    assert "is an input" in shiftod("sweep", "results.csv", "--out", ".").err
+    assert len(pd.read_csv("results.csv")) == 80

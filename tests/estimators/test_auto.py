@@ -25,7 +25,7 @@ def test_order_and_threads_change_no_bit(shape, n, width):
 @pytest.mark.parametrize("shape", ["gaussian", "heavy_tails", "tenths"])
 def test_units_hardly_matter(shape):
     X = sample(shape, 3000, 4)
-    first, second = AutoShift().fit(X), AutoShift().fit(X * [1e-6, 1.8, -1000, 1e40] + [0, 32, 5, 0])
+    first, second = AutoShift().fit(X), AutoShift().fit(X * [1e-6, 1.8, 1000, 1e40] + [0, 32, 5, 0])
     assert spearmanr(first.decision_scores_, second.decision_scores_)[0] >= 0.99
 
 

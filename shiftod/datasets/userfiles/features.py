@@ -25,6 +25,7 @@ _IDENTIFIER = re.compile(
     r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
 )
 _DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = rf"(?i)^\s*(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|.*\b({_MONTHS})[a-z]*\b.*\d)"
 _OUTLIER_WORDS = {"1", "yes", "y", "true", "outlier", "anomaly", "anomalous", "o", "out"}
@@ -40,6 +41,7 @@ class Features:
     X: Array
     left_out: dict[str, str] = field(default_factory=dict)  # names, and why
     is_outlier: Flags | None = None
+    has_total: bool = False  # the last row sums the others, and counts as empty
 
     @property
     def is_text(self) -> bool:
@@ -67,6 +69,19 @@ def _is_compact_date(values: Floats) -> bool:
     return bool(((values > 19e6) & (values < 21e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
+def _is_months(spelling: Spelling) -> bool:
+    return bool(spelling.filled.any() and matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$").mean() >= 0.8)
+
+
+def _is_serial(values: Floats, is_first: bool) -> bool:
+    """Whether distinct whole numbers name rows: they fill their range, or lead the table, all of one length."""
+    if np.ptp(values) < 1.1 * len(values):
+        return len(values) >= 8
+    digits = len(f"{values.max():.0f}")
+    is_even = is_first and len(values) >= 20 and values.min() >= 10 ** (digits - 1)
+    return bool(is_even and (digits >= 6 or (np.diff(values) > 0).all() or (np.diff(values) < 0).all()))
+
+
 class _Chooser:
     """Looks at every column once."""
 
@@ -75,7 +90,11 @@ class _Chooser:
         self.spellings = {
             column.name: Spelling.of(column.cells) for column in table.columns if _is_text(column.cells.type)
         }
-        marks = {spelling.evident_mark() for spelling in self.spellings.values() if spelling.is_numeric()} - {None}
+        marks = {
+            spelling.evident_mark()
+            for spelling in self.spellings.values()
+            if spelling.is_numeric() and not _is_months(spelling)
+        } - {None}
         self.usual_mark = marks.pop() if len(marks) == 1 else None
 
     def why_not_numbers(self, column: Column) -> str | None:
@@ -91,8 +110,11 @@ class _Chooser:
             return "empty"
         if not spelling.is_numeric():
             return "dates" if matches(spelling.cells.drop_null()[:200], _DATE).mean() > 0.5 else "text"
+        if _is_months(spelling):
+            return "dates"
         if matches(spelling.cells[:100_000], r"^0[0-9]{2,}$").any() and not matches(spelling.cells, "[.,]").any():
-            return "identifiers"
+            padded = matches(spelling.cells, "^0[0-9]").sum()  # one alone may be a slip of the hand
+            return "identifiers" if padded > 1 or 10 * padded >= spelling.filled.sum() else None
         return None
 
     def why_not_feature(self, column: Column) -> str | None:
@@ -100,15 +122,15 @@ class _Chooser:
         words = _words_of(column.name)
         if reason := self.why_not_numbers(column):
             return "identifiers" if reason == "text" and _IDENTIFIER.search(words) else reason
-        if column.name.split("_earlier")[0] in ADDED_COLUMNS:
+        if column.name.split("_earlier")[0] in [*ADDED_COLUMNS, "cluster"]:
             return "an earlier result"
-        if _DATE_NAME.search(words):
-            return "dates"
         values = self._loose_values(column)
         values = values[~np.isnan(values)]
         if not len(values):
             return "empty"
         is_whole = bool((values == np.rint(values)).all())
+        if _DATE_NAME.search(words) and not words.endswith("to date") and values.min() > 1900:
+            return "dates"
         if is_whole and _IDENTIFIER.search(words):
             return "identifiers"
         if values.min() == values.max() and (
@@ -122,8 +144,10 @@ class _Chooser:
         n_distinct = len(np.unique(values))
         if column.name.lower() in _LABEL_NAMES and n_distinct == 2:
             return "labels, it seems; pass --label to score against them"
-        is_counter = n_distinct == len(self.table) >= 8 and np.ptp(values) < 1.1 * n_distinct
-        return "a row counter" if is_counter else None
+        is_first = column is self.table.columns[0] and len(self.table.columns) > 2
+        if len(values) == n_distinct >= len(self.table) - 1 and _is_serial(values, is_first):
+            return "a row counter" if np.ptp(values) < 1.1 * n_distinct else "identifiers"
+        return None
 
     def _loose_values(self, column: Column) -> Floats:
         if (spelling := self.spellings.get(column.name)) is None:
@@ -136,12 +160,15 @@ class _Chooser:
     def _guess_mark(self, column: Column, spelling: Spelling) -> str:
         """Settle a column like 1.234, where nothing in the file tells a decimal mark from a thousands one."""
         marked = matches(spelling.cells, "[.,]")
-        if self.table.separator == "," or not marked.any():
+        is_mixed, has_dots = not marked[spelling.filled].all(), matches(spelling.cells, "[.]").any()
+        # A program that writes 963 without decimals would not write 24.000 with them.
+        is_plain = self.table.separator == "," and not (is_mixed and matches(spelling.cells, "[.][0-9]{2}0$").any())
+        if is_plain or not marked.any():
             return "."
-        if not marked[spelling.filled].all():
+        if is_mixed or (has_dots and self.table.separator == ";"):
             problem = "could have a decimal mark or a thousands separator. Pass --decimal . or --decimal ,"
             raise self.table.refuse(int(marked.argmax()), column, problem)
-        return "," if matches(spelling.cells, ",").any() else "."  # either reading scales to the same scores
+        return "." if has_dots else ","  # either reading scales to the same scores
 
     def numbers(self, column: Column) -> Floats:
         """A column's values. Any cell that is neither a number nor empty is an error."""
@@ -197,6 +224,8 @@ def choose_features(table: Table, reading: Reading) -> Features:
     is_outlier = None if label is None else _labels(table, label, reading.outlier_value)
     reasons: dict[str, str | None] = dict.fromkeys(table.listed(reading.ignore), "ignored")
     reasons |= {} if label is None else {label.name: "the labels"}
+    if len(table) < 3:
+        raise InputError(f"{table.path} has too few rows of data: {len(table)}. At least 3 are needed.")
     chooser = _Chooser(table, reading)
     asked = [reading.text] if reading.text is not None else reading.columns
     chosen = None if asked is None else table.listed(asked)
@@ -220,7 +249,14 @@ def choose_features(table: Table, reading: Reading) -> Features:
             f"{table.path} has no column to score ({listed}). Choose with --columns, or --text for strings."
         )
     X = _strings(table, used[0]) if is_text else np.column_stack([chooser.numbers(column) for column in used])
-    return Features(table, used, X, left_out, is_outlier)
+    has_total = not is_text and any(_TOTAL.fullmatch(column.text(len(table) - 1)) for column in table.columns)
+    has_total = has_total and not any(
+        _TOTAL.fullmatch(column.text(row)) for column in table.columns for row in range(min(len(table) - 1, 50))
+    )
+    if has_total:
+        X[-1] = np.nan
+        table.notes.append("the last row is a total, and is not scored")
+    return Features(table, used, X, left_out, is_outlier, has_total)
 
 
 def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:

@@ -1,8 +1,8 @@
 """Read a file by its format."""
 
-import codecs
 import gzip
 import io
+import logging
 import re
 import warnings
 import zlib
@@ -27,6 +27,8 @@ from shiftod.datasets.userfiles.structure import (
 from shiftod.datasets.userfiles.table import Column, Reading, Table
 from shiftod.errors import InputError, unknown
 
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
 LARGEST_FILE = 2**31 - 1  # bytes, unpacked
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "none": ONE_COLUMN}
 
@@ -38,7 +40,7 @@ def ending_of(path: Path) -> str:
 
 def _decode(content: bytes, path: Path, reading: Reading) -> str:
     if reading.encoding:
-        codecs.lookup(reading.encoding)
+        "".encode(reading.encoding)  # refuses a name that is no text encoding
     known = [reading.encoding] if reading.encoding else []
     text = UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if re.search("[\x00-\x08]", text[:100_000]):
@@ -50,7 +52,9 @@ def _decode(content: bytes, path: Path, reading: Reading) -> str:
 
 def _read_text(content: bytes, path: Path, reading: Reading) -> Table:
     text, is_delimited = _decode(content, path, reading), ending_of(path) in (".csv", ".tsv")
-    separator = _SEPARATOR_NAMES.get(reading.sep or "", reading.sep) or find_separator(text, path, is_delimited)
+    separator = _SEPARATOR_NAMES.get(reading.sep or "", reading.sep) or find_separator(
+        text, path, is_delimited, reading.decimal
+    )
     if len(separator) != 1 or separator in '"\r':
         raise InputError(f"--sep takes one character, or tab, space or none, not {separator!r}.")
     records = split_records(text, separator, path)

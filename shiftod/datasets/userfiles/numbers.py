@@ -12,7 +12,7 @@ from shiftod.core.arrays import Flags, Floats
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", "–", "—", "."]
 
 _SPACE = "[ \u00a0\u2009\u202f]"
-_CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|zł|Kč)"
+_CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|Ft|zł|Kč)"
 _BEFORE = f"[(]?[-+−–]?(?:{_CURRENCY}{_SPACE}*)?[(]?[-+−–]?"
 _AFTER = f"[)]?(?:{_SPACE}*(?:%|{_CURRENCY}))?[-)]?"
 _DIGITS = "(?P<digits>[.,]?[0-9](?:.*[0-9])?)"
@@ -92,7 +92,7 @@ class Spelling(NamedTuple):
         cells = pc.if_else(pa.array(self.valid[decimal]), self.cells, None)
         digits = pc.struct_field(pc.extract_regex(pc.replace_substring_regex(cells, _CURRENCY, ""), _DIGITS), [0])
         digits = pc.replace_substring(pc.replace_substring_regex(digits, f"[^0-9eE+\\-{decimal}]", ""), decimal, ".")
-        values = np.asarray(digits.cast(pa.float64())) * np.where(matches(cells, "^[^0-9]*[-−–(]|-$"), -1, 1)
+        values = np.asarray(digits.cast(pa.float64())) * np.where(matches(cells, "^[^0-9]*[-−–(]|[0-9]-$"), -1, 1)
         is_percent = matches(cells, "%")
         # A column of percentages keeps the numbers that its user sees.
         return values if is_percent[self.valid[decimal]].all() else np.where(is_percent, values / 100, values)

@@ -37,10 +37,23 @@ def split_records(text: str, separator: str, path: Path, quote: str = '"', stric
     reader, start = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=padded), 1
     for cells in reader:
         if cells and (cells[0].strip() or "".join(cells).strip()):
-            if strict and reader.line_num > start and cells[-1].endswith("\n") and text.count(quote) % 2:
-                raise InputError(f"{path}, line {start}: a quote ({quote}) opens and never closes. Mend the line.")
+            if strict and reader.line_num > start and any(_holds_rows(cell, separator) for cell in cells):
+                raise InputError(
+                    f"{path}, line {start}: a quote ({quote}) opens and takes in the next rows. Mend the line."
+                )
             yield start, cells
         start = reader.line_num + 1
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    """Whether a cell of several lines is really rows, after a stray quote: its later lines are all cut alike."""
+    counts = [line.count(separator) for line in cell.splitlines()[1:]]
+    whole = counts if cell.endswith(("\n", "\r")) else counts[:-1]
+    return (
+        len(set(whole)) == 1
+        and (whole[0] > 0 or len(whole) > 20)
+        and (len(whole) > 1 or whole == counts or whole[0] > 2)
+    )
 
 
 def _lines(text: str) -> Iterable[str]:
@@ -59,7 +72,7 @@ def _head(records: Iterator[Record]) -> list[Record]:
     )
 
 
-def find_separator(text: str, path: Path, is_delimited: bool) -> str:
+def find_separator(text: str, path: Path, is_delimited: bool, decimal: str | None) -> str:
     """The separator that gives the most even rows and the most numbers. `is_delimited` is the name's promise."""
     if declared := re.match(r'"?sep=(.)"?\r?\n', text):
         return declared[1]
@@ -75,16 +88,17 @@ def find_separator(text: str, path: Path, is_delimited: bool) -> str:
             continue  # words
         if separator not in " \t" and not is_delimited and numeric < 0.1:
             continue  # a list of strings that have punctuation
-        if separator in ", " and _is_one_column_of_numbers(head, separator):
+        if separator in ", " and _is_one_column_of_numbers(head, separator, decimal):
             continue
         merits[separator] = even + numeric
     return max(merits, key=lambda separator: round(merits[separator], 2), default=ONE_COLUMN)
 
 
-def _is_one_column_of_numbers(head: list[Record], separator: str) -> bool:
-    """Whether the marks stand inside numbers, as a header or a row that lacks them shows."""
+def _is_one_column_of_numbers(head: list[Record], separator: str, decimal: str | None) -> bool:
+    """Whether the marks stand inside numbers, as the user, a row that lacks them, or a zero after one shows."""
     body = head[1:] if len(head[0][1]) == 1 else head
-    return any(len(row) == 1 for _, row in head) and all(is_number(separator.join(row)) for _, row in body)
+    is_shown = separator == decimal or any(len(row) == 1 or re.match("0[0-9]", row[1]) for _, row in head)
+    return is_shown and all(is_number(separator.join(row)) for _, row in body)
 
 
 def _is_sequence(cells: list[str]) -> bool:
@@ -122,7 +136,16 @@ class _Head:
             return filled < self.used - 1 or filled == 1 or len(cells) != self.width or is_set_apart
         if numbers and not words:
             return False
-        return (filled == 1 and self.used > 1 and bool(cells[0].strip())) or len(cells) < self.used - 1
+        if len(cells) == self.width:  # with no header below, it may be a row with gaps
+            return filled == 1 and self.used > 2 and bool(cells[0].strip()) and not self._recurs(at)
+        return filled == 1 or len(cells) < self.used - 1
+
+    def _recurs(self, at: int) -> bool:
+        """Whether one of a record's words stands in the same column further down, as a header's would not."""
+        words = [
+            (place, cell) for place, cell in enumerate(self.rows[at]) if cell.strip() and place not in self.numeric
+        ]
+        return any(row[place] == cell for row in self.rows[at + 1 :] for place, cell in words)
 
     def _is_plain_header(self, at: int) -> bool:
         numbers, words = self._numbers_and_words(at)
@@ -144,7 +167,12 @@ class _Head:
                 return at, True
             if len(cells) > 2 or int(cells[0]):
                 raise doubt
-        if words and numbers >= words:
+        mistyped = [
+            self.rows[at][place]
+            for place in self.numeric
+            if re.fullmatch(r"\s*\d[\d.,]*\D?[\d.,]*\d\s*", self.rows[at][place])
+        ]
+        if words and (numbers >= words or len(mistyped) == len(self.numeric)):
             raise doubt
         return at, bool(words)
 
@@ -195,7 +223,7 @@ def _fill_columns(records: Iterator[Record], names: list[str], path: Path) -> tu
             if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
                 raise InputError(
                     f"{path}, line {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, but the table has {width} "
-                    "columns. Mend the line, or pass --sep if the separator was mistaken."
+                    "columns. Mend or delete the line, or pass --sep if the separator was mistaken."
                 )
         numbers, rows = zip(*batch, strict=True)
         lines += numbers
