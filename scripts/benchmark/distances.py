@@ -1,6 +1,7 @@
 """The search under each distance."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 
@@ -35,6 +36,17 @@ def _search(X: Array, search: peers.Search, k: int = 30) -> None:
     search(X, k)
 
 
+def _multiply(X: Array) -> None:
+    X, products = X.astype(np.float32), np.empty((2000, len(X)), np.float32)
+    for start in range(0, len(X), len(products)):
+        np.matmul(X[start : start + len(products)], X.T, out=products)
+
+
+def _write(X: Array) -> None:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(partial(np.ones, (len(X), 30)), [np.float64, np.int64]))
+
+
 def cases() -> Iterator[Case]:
     ours = Contender(partial(kneighbors, k=10, metric="levenshtein"))
     matrix = Contender(lambda words: cdist(words, words, scorer=Levenshtein.distance, dtype=np.uint8, workers=-1))
@@ -66,3 +78,15 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"kneighbors, k={k}", *generated("blobs", 20_000, width), Contender(partial(kneighbors, k=k)), searches
         )
+    # Not peers, but floors: the least that each path could take. The ratio is our share of that speed.
+    search = Contender(partial(kneighbors, k=30))
+    yield Case(
+        "Floor of the tiles",
+        *generated("Gaussian", 20_000, 384),
+        search,
+        {"the bare product": Contender(_multiply)},
+        0.5,
+    )
+    yield Case(
+        "Floor of the tree", *generated("uniform", 1_000_000, 2), search, {"writing the result": Contender(_write)}, 0.1
+    )

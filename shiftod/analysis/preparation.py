@@ -42,7 +42,7 @@ def _fill_gaps(X: Floats) -> None:
 
     marker = np.finfo(float).max  # NaN has no order
     gappy, marked = np.isnan(X).any(axis=1), np.nan_to_num(X, nan=marker)
-    patterns, inverse = collapse_rows(marked[gappy])
+    patterns, inverse, _ = collapse_rows(marked[gappy])
     most = int(np.clip(_DONOR_PAIRS / len(patterns), 500, 50_000))
     donors = X[value_order(marked)[:: len(X) // most + 1]]
     imputer = KNNImputer(n_neighbors=10, keep_empty_features=True).fit(donors.clip(-1e100, 1e100))

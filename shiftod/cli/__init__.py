@@ -1,6 +1,7 @@
 """The command line. A subcommand's module has `add_arguments` and `run`, and imports heavy code only in `run`."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -53,8 +54,12 @@ def run(words: list[str]) -> int:
 
 def main() -> NoReturn:
     """The entry point."""
+    # Imports and rows of a file make objects by the million, and next to no garbage.
+    gc.set_threshold(200_000)
     try:
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        gc.freeze()  # spares a last collection on the way out
+        sys.exit(status)
     except KeyboardInterrupt:
         import multiprocessing
 

@@ -14,14 +14,17 @@ class Cloud:
     """Distinct points in order of value, and how many rows each stands for."""
 
     def __init__(self, space: Space, points: Points, counts: Ints) -> None:
-        self.space, self.points, self.counts = space, points, counts.astype(np.int32)
+        self.space, self.points, self.counts = space, points, counts.astype(np.int32, copy=False)
         self.n_rows = int(counts.sum())
 
     @classmethod
     def of(cls, space: Space, rows: Points, counts: Ints | None = None) -> tuple["Cloud", Ints]:
         """Collapse rows, which may have counts already. Also give each row's point."""
-        points, inverse = space.collapse(rows)
-        return cls(space, points, np.bincount(inverse, counts)), inverse
+        points, inverse, totals = space.collapse(rows)
+        if counts is not None:
+            repeated = np.flatnonzero(counts > 1)
+            np.add.at(totals, inverse[repeated], counts[repeated] - 1)
+        return cls(space, points, totals), inverse
 
     def __len__(self) -> int:
         return len(self.counts)

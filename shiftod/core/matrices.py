@@ -14,6 +14,7 @@ from shiftod.core.space import Visitor
 from shiftod.core.threads import run_each, spans
 
 _ENTRIES_PER_BLOCK = 2**20
+_GLIMPSE = 8
 
 
 class MatrixPool(NamedTuple):
@@ -27,12 +28,24 @@ class MatrixPool(NamedTuple):
 Rows = Pooled[MatrixPool]
 
 
-def pool_matrix(distances: Floats) -> Rows:
+def pool_matrix(distances: Floats, threads: int) -> Rows:
     """Turn a square matrix into points, in order of their sorted distances and then of position."""
-    _, firsts, inverse = np.unique(collapse_rows(distances)[1], return_index=True, return_inverse=True)
-    profiles = distances[firsts]
-    profiles.sort(axis=1)
-    order = np.lexsort((firsts, collapse_rows(profiles)[1])) if len(firsts) else firsts
+    # Most rows differ within their few least distances, and so need no whole sort, nor any comparison.
+    glimpses = np.empty((len(distances), min(len(distances), _GLIMPSE)))
+
+    def glimpse(span: slice) -> None:
+        glimpses[span] = np.sort(np.partition(distances[span], glimpses.shape[1] - 1)[:, : glimpses.shape[1]])
+
+    run_each(glimpse, spans(len(distances), _ENTRIES_PER_BLOCK // 8 // len(distances)), threads)
+    _, ranks, counts = collapse_rows(glimpses)
+    owners, finer = np.arange(len(distances)), np.zeros(len(distances))
+    if len(alike := np.flatnonzero(counts[ranks] > 1)):
+        lines = distances[alike]
+        _, firsts, inverse = np.unique(collapse_rows(lines)[1], return_index=True, return_inverse=True)
+        lines.sort()
+        owners[alike], finer[alike] = alike[firsts[inverse]], collapse_rows(lines)[1]
+    firsts, inverse = np.unique(owners, return_inverse=True)
+    order = np.lexsort((firsts, finer[firsts], ranks[firsts]))
     return Pooled(MatrixPool(distances, firsts[order], True), order.argsort()[inverse].astype(np.int32))
 
 
@@ -47,7 +60,7 @@ def _select(distances: Floats, rows: Ints, columns: Ints, own_ids: Ints, found: 
     for line, row in enumerate(rows):
         lists.sizes[0], lists.radii[0] = 0, UNBOUNDED
         for point, column in enumerate(columns):
-            distance = distances[as_index(row), as_index(column)]
+            distance = distances[as_index(row), as_index(column)] + 0.0  # which turns -0 into 0
             if distance <= lists.radii[0] and append(lists, as_index(0), distance, point) > lists.limit:
                 shrink(lists, as_index(0), AS_GIVEN)
         report(lists, 0, AS_GIVEN, own_ids[line], found, line)

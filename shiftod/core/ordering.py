@@ -1,10 +1,16 @@
 """Sort rows by value and collapse the equal ones. A point's id is its place in this order."""
 
+from itertools import accumulate
+
 import numpy as np
 
-from shiftod.core.arrays import Floats, Ints, as_index
+from shiftod.core import simd
+from shiftod.core.arrays import Flags, Floats, Ints, as_index
 from shiftod.core.jit import borrowing_kernel, inline, kernel, step
+from shiftod.core.norms import LANES
+from shiftod.core.threads import run_each, spans
 
+_CELLS_PER_PIECE = 2**18
 _SIGN = np.uint64(1 << 63)
 _SHORT_RUN = 12
 
@@ -76,35 +82,55 @@ def _sort_run(rows: Floats, ids: Ints, spare: Ints) -> None:
 
 
 @borrowing_kernel
-def _collapse(rows: Floats, keys: np.ndarray, id_bits: int, ids: Ints, distinct: Floats, inverse: Ints) -> int:
-    """Finish the sort where keys tie, and copy out the distinct rows. Count them."""
-    count, shift = len(rows), np.uint64(id_bits)
-    start = 0
-    for place in range(count):
-        ids[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1))
-        if place + 1 == count or keys[place + 1] >> shift != keys[place] >> shift:
+def _finish_sort(rows: Floats, keys: np.ndarray, id_bits: int, ids: Ints, is_new: Flags, spare: Ints) -> None:
+    """Unpack sorted keys, compare whole rows where they tie, and mark each row that differs from the one before."""
+    shift, start = np.uint64(id_bits), 0
+    for place in range(len(keys)):
+        ids[place], is_new[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1)), True
+        if place + 1 == len(keys) or keys[place + 1] >> shift != keys[place] >> shift:
             if place > start:
-                _sort_run(rows, ids[start : place + 1], inverse)  # which is free until later
+                _sort_run(rows, ids[start : place + 1], spare)
+                for later in range(start + 1, place + 1):
+                    is_new[later] = _compare(rows, ids[later - 1], ids[later]) != 0
             start = place + 1
-    found = 0
-    for place in range(count):
-        row = as_index(ids[place])
-        if not place or keys[place - 1] >> shift != keys[place] >> shift or _compare(rows, ids[place - 1], row):
-            for column in range(rows.shape[1]):
-                distinct[found, column] = rows[row, column]
-            found += 1
-        inverse[row] = found - 1
-    return found
 
 
-def collapse_rows(rows: Floats) -> tuple[Floats, Ints]:
-    """As `np.unique(rows, axis=0, return_inverse=True)`, many times faster."""
+@borrowing_kernel
+def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, distinct: Floats, inverse: Ints) -> None:
+    """Copy some sorted rows to their points, which follow `point`, and note each row's."""
+    width = rows.shape[1]
+    for place in range(len(ids)):
+        point += is_new[place]
+        inverse[as_index(ids[place])] = point
+        for column in range(0, width, LANES):  # equal rows write the same values again
+            values = simd.load_first(rows, (ids[place], column), LANES, width - column)
+            simd.store_first(distinct, (point, column), values, width - column)
+
+
+def sort_rows(rows: Floats) -> tuple[Ints, Flags]:
+    """The row numbers in order of value and then of position, and which of those differ from the one before."""
     id_bits = len(rows).bit_length()
     keys = _sort_keys(rows, id_bits)
     keys.sort()
-    distinct, inverse = np.empty(rows.shape), np.empty(len(rows), np.int32)
-    count = _collapse(rows, keys, id_bits, np.empty_like(inverse), distinct, inverse)
-    return (distinct[:count] if 2 * count > len(rows) else distinct[:count].copy()), inverse
+    ids, is_new = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
+    _finish_sort(rows, keys, id_bits, ids, is_new, np.empty_like(ids))
+    return ids, is_new
+
+
+def collapse_rows(rows: Floats, threads: int = 1) -> tuple[Floats, Ints, Ints]:
+    """As `np.unique(rows, axis=0, return_inverse=True, return_counts=True)`, many times faster."""
+    ids, is_new = sort_rows(rows)
+    pieces = spans(len(rows), _CELLS_PER_PIECE // rows.shape[1])
+    before = list(accumulate((int(np.count_nonzero(is_new[span])) for span in pieces), initial=0))
+    distinct, inverse = np.empty((before[-1], rows.shape[1])), np.empty(len(rows), np.int32)
+
+    def copy_out(number: int) -> None:
+        _copy_out(rows, ids[pieces[number]], is_new[pieces[number]], before[number] - 1, distinct, inverse)
+
+    run_each(copy_out, range(len(pieces)), threads)
+    if len(distinct) == len(rows):
+        return distinct, inverse, np.ones(len(rows), np.int32)
+    return distinct, inverse, np.diff(np.flatnonzero(is_new), append=len(rows)).astype(np.int32)
 
 
 @kernel
@@ -123,4 +149,4 @@ def find_rows(distinct: Floats, queries: Floats) -> Ints:
 
 def value_order(rows: Floats) -> Ints:
     """The row numbers in order of the rows' values."""
-    return collapse_rows(np.require(rows, np.float64, ["C", "W"]))[1].argsort(kind="stable")
+    return sort_rows(np.require(rows, np.float64, ["C", "W"]))[0]

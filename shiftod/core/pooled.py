@@ -34,6 +34,6 @@ class PooledSpace:
     threads: int
     unit: float = 1.0
 
-    def collapse(self, points: Pooled[Pool]) -> tuple[Pooled[Pool], Ints]:
-        ids, inverse = np.unique(points.ids, return_inverse=True)
-        return Pooled(points.pool, ids), inverse.astype(np.int32)
+    def collapse(self, points: Pooled[Pool]) -> tuple[Pooled[Pool], Ints, Ints]:
+        ids, inverse, counts = np.unique(points.ids, return_inverse=True, return_counts=True)
+        return Pooled(points.pool, ids), inverse.astype(np.int32), counts

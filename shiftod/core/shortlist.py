@@ -38,7 +38,7 @@ class Shortlists(NamedTuple):
 @allocating
 def new_shortlists(n_queries: int, k: int) -> Shortlists:
     """Room for the k nearest of each query."""
-    limit = 2 * k + 8
+    limit = 3 * k + 4
     shape = (n_queries + 1, (limit + WIDEST_OFFER) // BLOCK * BLOCK + BLOCK + 16)
     sizes, radii = np.zeros(n_queries, np.int64), np.zeros(n_queries)
     return Shortlists(np.zeros(shape), np.zeros(shape, np.int32), sizes, radii, k, limit)

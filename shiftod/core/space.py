@@ -25,8 +25,8 @@ class Space(Protocol):
     threads: int
     unit: float  # a distance between points, times this, is in the user's units
 
-    def collapse(self, points: Points) -> tuple[Points, Ints]:
-        """Give the distinct points in order of value, and each point's place among them."""
+    def collapse(self, points: Points) -> tuple[Points, Ints, Ints]:
+        """Give the distinct points in order of value, each point's place among them, and their counts."""
 
     def index(self, points: Points) -> Index:
         """Prepare distinct points for searching."""

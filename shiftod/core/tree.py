@@ -1,5 +1,6 @@
 """Build a kd-tree whose leaves are blocks that a vector instruction scans."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -146,9 +147,9 @@ def _link(tree: Tree) -> None:
 
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """An array that starts on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    return raw[-raw.__array_interface__["data"][0] % 64 :][:size].view(dtype).reshape(shape)
 
 
 def build_tree(points: Floats, threads: int) -> Tree:

@@ -10,7 +10,7 @@ from shiftod.core.shortlist import TIE_MARGIN, UNBOUNDED, Shortlists, new_shortl
 from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, Tree
 
-_GUESS_MARGIN = 1.2
+_GUESS_MARGIN = 1.4
 
 
 @inline

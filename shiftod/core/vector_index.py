@@ -16,6 +16,7 @@ from shiftod.core.tree_search import home_leaves, search_tree
 _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
+_LEAST_WORK = 4e5  # in rough cycles: less is done before a thread has started
 _ENTRIES_PER_BLOCK = 2**16
 
 
@@ -85,10 +86,11 @@ class VectorIndex:
         else:
             rows, starts, homes = self._packets(queries)
             use_tiles = use_tiles and in_range(self.frame, queries)
+        worth_a_thread = max(32, _LEAST_WORK / (pairs_per_query * width / 8 + 20 * k + 200))
         size = min(
             _WORK_PER_BLOCK / (pairs_per_query * width),
             _ENTRIES_PER_BLOCK / k,
-            max(len(rows) / (8 * self.threads), 128),
+            max(len(rows) / (8 * self.threads), worth_a_thread),
         )
         tiles = self.tiles if use_tiles else None
         if use_tiles:
@@ -110,6 +112,8 @@ class VectorIndex:
     def _packets(self, queries: Floats) -> tuple[Ints, Ints, Ints]:
         """Group queries by leaf. Give their order, and each packet's start and place in the tree."""
         leaves = home_leaves(self.tree, queries)
+        if len(leaves) == 1:
+            return np.zeros(1, np.int32), np.arange(2), self.tree.starts[leaves]
         rows = leaves.argsort().astype(np.int32)
         leaves = leaves[rows]
         starts = np.flatnonzero((np.arange(len(rows)) - leaves.searchsorted(leaves)) % LEAF == 0)

@@ -60,8 +60,8 @@ class VectorSpace:
     threads: int
     unit: float = 1.0
 
-    def collapse(self, points: Floats) -> tuple[Floats, Ints]:
-        return collapse_rows(points)
+    def collapse(self, points: Floats) -> tuple[Floats, Ints, Ints]:
+        return collapse_rows(points, self.threads)
 
     def index(self, points: Floats) -> VectorIndex:
         return VectorIndex(points, self.norm, self.threads)

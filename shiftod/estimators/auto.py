@@ -20,6 +20,7 @@ from shiftod.estimators.tabular import TableDetector
 
 _SAMPLE_ROWS = 8192
 _CLOSE_K = 10
+_ORDINARY_SHARE = 0.98
 _FARTHEST = 1e60  # in robust units; products of such values still fit in a float
 _SAME = 1e-9
 _CELLS_AT_ONCE = 2**18
@@ -89,11 +90,9 @@ class AutoShift(TableDetector):
 
     @property
     def shifted_(self) -> Floats:
-        """Where each fitted row shifts to: the mean of its nearest core rows."""
+        """Where each fitted row shifts to: the mean of its nearest ordinary rows."""
         check_is_fitted(self, "labels_")
-        return self._units.restore(self._scaler.restore(self._shift(self._scaled(self._points)))).take(
-            self._inverse, axis=0
-        )
+        return self._units.restore(self._scaler.restore(self._shift(self._cloud.points))).take(self._inverse, axis=0)
 
     def explain(self, X: Any = None) -> list[str]:
         """Give a reason for each fitted row, or for each row of X: the columns that move most."""
@@ -110,7 +109,7 @@ class AutoShift(TableDetector):
         self._scaler = Scaler.fit(points.repeat(counts, axis=0), "robust")
         self._varies = np.ptp(points, axis=0) > 0 if len(points) > 1 else np.ones(points.shape[1], bool)
         rows = self._scaled(points).compress(self._varies, axis=1)
-        owners = counts.cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
+        owners = self._sampled = counts.cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
         sample = rows[owners]
         fixed: dict[str, View] = {
             "range": Scaler.fit(sample, "minmax").apply,
@@ -124,7 +123,6 @@ class AutoShift(TableDetector):
         first = wide.round(9)  # so that rounding, which depends on the units, cannot part a tie
         is_core = first <= np.quantile(first, self.core_share)
         core = rows[judged[is_core]]
-        self._core = Cloud.of(VectorSpace(EUCLIDEAN, self._threads), self._scaled(points[judged[is_core]]))[0]
         self._fit_gauges(fixed, rows[judged], core, sample, self.neighbor_share)
 
         distinct = rows[np.unique(owners)]
@@ -179,5 +177,10 @@ class AutoShift(TableDetector):
         return scores
 
     def _shift(self, rows: Floats) -> Floats:
-        k = max(1, min(30, self._core.n_rows // 3))
-        return shift_once(Survey(self._core, k, rows, shared=False), k, "mean")
+        scores = self._scores[self._sampled]
+        ordinary = self._sampled[
+            scores <= max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
+        ]
+        cloud, _ = Cloud.of(self._cloud.space, self._cloud.points[ordinary])
+        k = max(1, min(30, len(ordinary) // 3))
+        return shift_once(Survey(cloud, k, rows, shared=False), k, "mean")

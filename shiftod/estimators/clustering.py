@@ -40,11 +40,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
         check_count("n_clusters", self.n_clusters)
         self._threads, self._units = check_threads(self.n_jobs), Units()
-        points, self._inverse = collapse_rows(self._units.fit(X, check_numbers(X, self)))
+        points, self._inverse, counts = collapse_rows(self._units.fit(X, check_numbers(X, self)))
         check_enough_rows(self.n_clusters, self._inverse)
-        self._centroids, labels = self._cluster(
-            points, np.bincount(self._inverse), check_random_state(self.random_state)
-        )
+        self._centroids, labels = self._cluster(points, counts, check_random_state(self.random_state))
         self.cluster_centers_, self.labels_ = self._units.restore(self._centroids.copy()), labels.take(self._inverse)
         return self
 

@@ -118,27 +118,29 @@ class MatrixEncoding(Encoding):
         self.space = MatrixSpace(threads)
 
     @staticmethod
-    def _checked_copy(X: Any, distances: Floats) -> Floats:
+    def _checked(X: Any, distances: Floats) -> Floats:
         if distances.min(initial=0) < 0:
             raise refuse_first(
                 X, distances, distances < 0, "Negative values in data are no distances. Clip or mend them."
             )
-        return distances + 0.0  # which also turns -0 into 0
+        return distances
 
     def fit(self, X: Any, estimator: BaseEstimator | None) -> Rows:
-        distances = self._checked_copy(X, check_numbers(X, estimator))
+        distances = self._checked(X, check_numbers(X, estimator))
         if distances.shape[0] != distances.shape[1]:
             shape = "{} rows and {} columns".format(*distances.shape)
             raise InputError(f'metric="precomputed" needs a square matrix of distances, but X has {shape}.')
-        if (is_off := distances.diagonal() > _DIAGONAL_NOISE * distances.max()).any():
+        if distances.diagonal().any() and (is_off := distances.diagonal() > _DIAGONAL_NOISE * distances.max()).any():
             problem = "A row's distance to itself must be 0. If these are similarities, turn them into distances."
             raise refuse_first(X, distances, np.diag(is_off), problem)
         self._diagonal = distances.diagonal().copy()
-        np.fill_diagonal(distances, 0)
-        return pool_matrix(distances)
+        if estimator is not None or self._diagonal.any():  # an estimator keeps the matrix, which the user may change
+            distances = distances.copy()
+            np.fill_diagonal(distances, 0)
+        return pool_matrix(distances, self.space.threads)
 
     def encode(self, X: Any, estimator: BaseEstimator) -> Rows:
-        distances = self._checked_copy(X, check_numbers(X, estimator, fitting=False))
+        distances = self._checked(X, check_numbers(X, estimator, fitting=False))
         lines = np.arange(len(distances))
         return Pooled(MatrixPool(distances, lines, False), lines.astype(np.int32))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from shiftod.core.arrays import Flags, Floats, Ints
 from shiftod.core.cloud import Cloud
+from shiftod.core.ordering import value_order
 
 _PROBES = 1500
 _K = 10
@@ -50,10 +51,10 @@ def _limit_by_excess(ratios: Floats, weights: Floats, dimension: float) -> float
 def _are_isolated(cloud: Cloud, ids: Ints, weights: Floats) -> Flags:
     """Judge some points, which stand for `weights` rows, by the distance to their k-th distinct neighbour."""
     k = max(1, min(_K, len(cloud) // 3))
-    distances = np.maximum(cloud.distinct_graph(k + 1, cloud.points.take(ids, axis=0)).distances[:, 1:], 1e-150)
+    distances = cloud.distinct_graph(k + 1, cloud.points.take(ids, axis=0)).distances[:, 1:].clip(1e-150)
     order = distances[:, -1].argsort(kind="stable")
     ratios = distances[:, -1] / _quantile(distances[order, -1], weights[order], 0.5)
-    growth = np.median(np.log(distances[:, -1:] / distances[:, :-1]).mean(axis=1)) if k > 1 else 1.0
+    growth = np.sort(np.log(distances[:, -1:] / distances).sum(axis=1))[len(ids) // 2] / (k - 1) if k > 1 else 1.0
     dimension = 1 / max(growth, 1e-3)  # as Levina and Bickel estimate it
     ordered = ratios[order], weights[order]
     return ratios > min(_limit_by_gap(*ordered), _limit_by_excess(*ordered, dimension))
@@ -72,7 +73,7 @@ def auto_threshold(cloud: Cloud, scores: Floats) -> float:
     """The threshold for the scores of a cloud's points. With no isolated row, it is the top score."""
     if len(cloud) < 2:
         return float(scores[0])
-    ranked = (-scores).argsort()
+    ranked = value_order(-scores[:, None])
     # Probe the top ranks one by one, and lower ones ever more thinly.
     places = np.arange(len(cloud))
     if len(cloud) > _PROBES:

@@ -31,7 +31,7 @@ def make_clusterer(name: str, n_clusters: int, seed: int, n_jobs: int, n_swaps: 
 
 def fit_clusterer(clusterer: Any, X: Floats) -> Ints:
     """Give each row's label, in a way that neither the order of rows nor the number of cores can change."""
-    inverse, labels = collapse_rows(np.array(X, order="C"))[1], np.empty(len(X), np.int64)
+    inverse, labels = collapse_rows(np.array(X, float, order="C"))[1], np.empty(len(X), np.int64)
     check_enough_rows(getattr(clusterer, "n_clusters", None) or 1, inverse)
     order = inverse.argsort(kind="stable")
     with _thread_pools().limit(limits=1, user_api="openmp"):

@@ -9,8 +9,8 @@ from shiftod.core.swapping import random_swap
 
 
 def weighed(X):
-    points, inverse = collapse_rows(X)
-    return weigh(points, np.bincount(inverse), 1)
+    points, _, counts = collapse_rows(X)
+    return weigh(points, counts, 1)
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "duplicates", "offset", "far_clusters", "line"])

@@ -58,7 +58,7 @@ def test_a_large_set_agrees_with_scipy():
 
 @pytest.mark.parametrize(("shape", "use_tiles"), [("gaussian", True), ("line", False), ("far_clusters", False)])
 def test_the_path_follows_the_data_and_not_its_width(shape, use_tiles):
-    points, _ = collapse_rows(sample(shape, 5000, 50))
+    points = collapse_rows(sample(shape, 5000, 50))[0]
     assert VectorIndex(points, EUCLIDEAN, 1).plan(30).use_tiles == use_tiles
 
 
@@ -66,7 +66,8 @@ def test_the_path_follows_the_data_and_not_its_width(shape, use_tiles):
 @pytest.mark.parametrize("width", [1, 4])
 def test_collapsing_equals_numpys(shape, width):
     X = sample(shape, 3000, width) * np.random.default_rng(0).choice([-1, 1], (3000, 1))
-    points, inverse = collapse_rows(X)
+    points, inverse, counts = collapse_rows(X)
+    np.testing.assert_array_equal(counts, np.bincount(inverse))
     np.testing.assert_array_equal(points, np.unique(X + 0.0, axis=0))
     np.testing.assert_array_equal(points[inverse], X)
 

@@ -70,7 +70,10 @@ def _is_compact_date(values: Floats) -> bool:
 
 
 def _is_months(spelling: Spelling) -> bool:
-    return bool(spelling.filled.any() and matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$").mean() >= 0.8)
+    return bool(
+        spelling.filled.any()
+        and matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$").mean() >= 0.8
+    )
 
 
 def _is_serial(values: Floats, is_first: bool) -> bool:
