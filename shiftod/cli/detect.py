@@ -35,7 +35,7 @@ def _page_path(args: argparse.Namespace, out: Path | None) -> Path:
 def run(args: argparse.Namespace) -> None:
     from shiftod.analysis.writing import table_target, write_table
     from shiftod.cli.terminal import say, show_table
-    from shiftod.datasets.userfiles.features import ADDED_COLUMNS
+    from shiftod.datasets.userfiles.columns import ADDED_COLUMNS
     from shiftod.files import inert
 
     out = args.out and table_target(args.out, args.file, "scored")

@@ -1,5 +1,6 @@
-"""A progress bar that appears, on a terminal, once work has gone on for a while."""
+"""Progress, once work has gone on for a while: a bar on a terminal, and elsewhere lines in the log."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,7 +10,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import Console
 
+log = logging.getLogger(__name__)
+
 QUIET_SECONDS = 1.0
+_SECONDS_BETWEEN_LINES = 5
 
 
 @cache
@@ -23,21 +27,23 @@ def console() -> "Console":
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Give a function to call with how much of `total` is done."""
-    started = time.monotonic()
+    started = logged = time.monotonic()
     bar = None
 
     def report(done: int) -> None:
-        nonlocal bar
+        nonlocal bar, logged
+        if (now := time.monotonic()) - started < QUIET_SECONDS:
+            return
+        if not (console().is_terminal or console().is_jupyter):
+            if now - logged > _SECONDS_BETWEEN_LINES:
+                logged = now
+                log.info("%s: %d%%", label, 100 * min(done, total) // max(total, 1))
+            return
         if bar is None:
-            if time.monotonic() - started < QUIET_SECONDS:
-                return
             from rich.progress import Progress
 
-            watched = console().is_terminal or console().is_jupyter
-            bar = Progress(console=console(), transient=True, redirect_stdout=False, disable=not watched)
+            bar = stack.enter_context(Progress(console=console(), transient=True, redirect_stdout=False))
             bar.add_task(label, total=total)
-            if watched:
-                stack.enter_context(bar)
         bar.update(bar.task_ids[0], completed=done)
 
     with ExitStack() as stack:

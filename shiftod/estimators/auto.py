@@ -137,11 +137,8 @@ class AutoShift(TableDetector):
 
     def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
         cloud, inverse, scores = super()._fit(X)
-        return (
-            Cloud(cloud.space, self._scaled(cloud.points), cloud.counts),
-            inverse,
-            scores,
-        )  # a threshold without units
+        unitless = Cloud(cloud.space, self._scaled(cloud.points), cloud.counts)  # for the threshold
+        return unitless, inverse, scores
 
     def _scaled(self, points: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -178,9 +175,8 @@ class AutoShift(TableDetector):
 
     def _shift(self, rows: Floats) -> Floats:
         scores = self._scores[self._sampled]
-        ordinary = self._sampled[
-            scores <= max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
-        ]
+        limit = max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
+        ordinary = self._sampled[scores <= limit]
         cloud, _ = Cloud.of(self._cloud.space, self._cloud.points[ordinary])
         k = max(1, min(30, len(ordinary) // 3))
         return shift_once(Survey(cloud, k, rows, shared=False), k, "mean")

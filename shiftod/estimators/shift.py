@@ -46,7 +46,6 @@ class _Shifter(NeighborEstimator):
         return follow(survey, self._clouds, self.n_neighbors_, self.center)
 
     def _shift_new(self, X: Any) -> Array:
-        check_is_fitted(self)
         decode = self._encoding.decode
         return self._for_new_rows(X, lambda survey: decode(self._follow(survey)), decode(self._ends))
 
@@ -87,6 +86,7 @@ class ShiftDetector(_Shifter, NeighborDetector):
         >>> MOD(n_neighbors=2, n_iter=1).fit([[0, 5], [1, 5], [2, 5], [9, 5]]).explain()[-1]
         'x0 9, similar rows 1.5'
         """
+        check_is_fitted(self, "labels_")
         ends = self.shifted_ if X is None else self._shift_new(X)
         if self.metric == "precomputed":
             return [f"moved to row {row}" for row in ends]

@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from shiftod.cli import run
 def shiftod(tmp_path, monkeypatch, capsys):
     """Run a command in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # commands add the folder, for users' own classes
 
     def call(*words):
         status = run([str(word) for word in words])

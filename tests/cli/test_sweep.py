@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from sklearn.metrics import roc_auc_score
 from shiftod import DODPlus
 from shiftod.datasets import load
 from shiftod.experiments import load_results, store, sweep
+from shiftod.experiments.report import write_report
 
 GRID = [
     "dataset=xor",
@@ -73,7 +75,6 @@ def own_detector(shiftod):
     Path("mine.py").write_text(OWN_DETECTOR)
     yield "detector=mine.Flaky"
     sys.modules.pop("mine", None)
-    sys.path.remove(str(Path.cwd())) if str(Path.cwd()) in sys.path else None
 
 
 def test_a_dry_run_counts_cells_and_writes_nothing(shiftod):
@@ -192,10 +193,6 @@ def test_own_configs_win_and_any_parameter_sweeps(shiftod):
 
 def test_a_store_of_format_one_opens():
     """The dump stands for what users have stored. Never regenerate it: add one for each new format."""
-    from tempfile import TemporaryDirectory
-
-    from shiftod.experiments.report import write_report
-
     with TemporaryDirectory() as folder:
         with closing(sqlite3.connect(f"{folder}/results.db")) as database:
             database.executescript(Path(__file__).with_name("store_format_1.sql").read_text())

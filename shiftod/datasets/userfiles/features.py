@@ -8,26 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftod.core.arrays import Array, Flags, Floats
+from shiftod.core.arrays import Array, Flags
 from shiftod.core.levenshtein import LONGEST
 from shiftod.datasets.dataset import Dataset
+from shiftod.datasets.userfiles.columns import LABEL_NAMES, ColumnReader
 from shiftod.datasets.userfiles.formats import read_table
-from shiftod.datasets.userfiles.numbers import Spelling, flags, matches
+from shiftod.datasets.userfiles.numbers import flags
 from shiftod.datasets.userfiles.table import Column, Reading, Table
 from shiftod.errors import InputError
-from shiftod.estimators.checks import LARGEST_VALUE
 
-ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
-_LABEL_NAMES = {"label", "labels", "outlier", "is_outlier", "anomaly", "is_anomaly", "class", "target", "y"}
-_IDENTIFIER = re.compile(
-    r"^(#|no|nr|row|index|idx|unnamed.*|index level 0)$|^id "
-    r"|(^| )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
-    r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
-)
-_DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = rf"(?i)^\s*(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|.*\b({_MONTHS})[a-z]*\b.*\d)"
 _OUTLIER_WORDS = {"1", "yes", "y", "true", "outlier", "anomaly", "anomalous", "o", "out"}
 _INLIER_WORDS = {"0", "no", "n", "false", "inlier", "normal", "nominal", "nor", "in"}
 
@@ -50,151 +40,6 @@ class Features:
     def gaps(self) -> Flags:
         """Which cells are empty, as (rows, columns)."""
         return np.equal(self.X, np.array(None))[:, None] if self.is_text else np.isnan(self.X)
-
-
-def _is_quantity(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
-
-
-def _words_of(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
-def _is_compact_date(values: Floats) -> bool:
-    month, day = values // 100 % 100, values % 100
-    return bool(((values > 19e6) & (values < 21e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
-
-
-def _is_months(spelling: Spelling) -> bool:
-    return bool(
-        spelling.filled.any()
-        and matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$").mean() >= 0.8
-    )
-
-
-def _is_serial(values: Floats, is_first: bool) -> bool:
-    """Whether distinct whole numbers name rows: they fill their range, or lead the table, all of one length."""
-    if np.ptp(values) < 1.1 * len(values):
-        return len(values) >= 8
-    digits = len(f"{values.max():.0f}")
-    is_even = is_first and len(values) >= 20 and values.min() >= 10 ** (digits - 1)
-    return bool(is_even and (digits >= 6 or (np.diff(values) > 0).all() or (np.diff(values) < 0).all()))
-
-
-class _Chooser:
-    """Looks at every column once."""
-
-    def __init__(self, table: Table, reading: Reading) -> None:
-        self.table, self.reading = table, reading
-        self.spellings = {
-            column.name: Spelling.of(column.cells) for column in table.columns if _is_text(column.cells.type)
-        }
-        marks = {
-            spelling.evident_mark()
-            for spelling in self.spellings.values()
-            if spelling.is_numeric() and not _is_months(spelling)
-        } - {None}
-        self.usual_mark = marks.pop() if len(marks) == 1 else None
-
-    def why_not_numbers(self, column: Column) -> str | None:
-        """Why a column is no quantity, as far as that shows without reading its values."""
-        spelling, kind = self.spellings.get(column.name), column.cells.type
-        if pa.types.is_temporal(kind):
-            return "dates"
-        if column.is_category or pa.types.is_boolean(kind):
-            return "categories"
-        if spelling is None:
-            return None if _is_quantity(kind) else "empty" if pa.types.is_null(kind) else "not numbers"
-        if not spelling.filled.any():
-            return "empty"
-        if not spelling.is_numeric():
-            return "dates" if matches(spelling.cells.drop_null()[:200], _DATE).mean() > 0.5 else "text"
-        if _is_months(spelling):
-            return "dates"
-        if matches(spelling.cells[:100_000], r"^0[0-9]{2,}$").any() and not matches(spelling.cells, "[.,]").any():
-            padded = matches(spelling.cells, "^0[0-9]").sum()  # one alone may be a slip of the hand
-            return "identifiers" if padded > 1 or 10 * padded >= spelling.filled.sum() else None
-        return None
-
-    def why_not_feature(self, column: Column) -> str | None:
-        """Why a column is left out by default. None keeps it."""
-        words = _words_of(column.name)
-        if reason := self.why_not_numbers(column):
-            return "identifiers" if reason == "text" and _IDENTIFIER.search(words) else reason
-        if column.name.split("_earlier")[0] in [*ADDED_COLUMNS, "cluster"]:
-            return "an earlier result"
-        values = self._loose_values(column)
-        values = values[~np.isnan(values)]
-        if not len(values):
-            return "empty"
-        is_whole = bool((values == np.rint(values)).all())
-        if _DATE_NAME.search(words) and not words.endswith("to date") and values.min() > 1900:
-            return "dates"
-        if is_whole and _IDENTIFIER.search(words):
-            return "identifiers"
-        if values.min() == values.max() and (
-            column.name not in self.spellings or len(values) == self.spellings[column.name].filled.sum()
-        ):
-            return "constant"
-        if not is_whole:
-            return None
-        if _is_compact_date(values) or ("time" in words.split() and values.min() > 9e8):
-            return "dates"
-        n_distinct = len(np.unique(values))
-        if column.name.lower() in _LABEL_NAMES and n_distinct == 2:
-            return "labels, it seems; pass --label to score against them"
-        is_first = column is self.table.columns[0] and len(self.table.columns) > 2
-        if len(values) == n_distinct >= len(self.table) - 1 and _is_serial(values, is_first):
-            return "a row counter" if np.ptp(values) < 1.1 * n_distinct else "identifiers"
-        return None
-
-    def _loose_values(self, column: Column) -> Floats:
-        if (spelling := self.spellings.get(column.name)) is None:
-            return np.asarray(column.cells.cast(pa.float64(), safe=False))
-        return spelling.values(self._mark(spelling) or ".")
-
-    def _mark(self, spelling: Spelling) -> str | None:
-        return self.reading.decimal or spelling.evident_mark() or self.usual_mark
-
-    def _guess_mark(self, column: Column, spelling: Spelling) -> str:
-        """Settle a column like 1.234, where nothing in the file tells a decimal mark from a thousands one."""
-        marked = matches(spelling.cells, "[.,]")
-        is_mixed, has_dots = not marked[spelling.filled].all(), matches(spelling.cells, "[.]").any()
-        # A program that writes 963 without decimals would not write 24.000 with them.
-        is_plain = self.table.separator == "," and not (is_mixed and matches(spelling.cells, "[.][0-9]{2}0$").any())
-        if is_plain or not marked.any():
-            return "."
-        if is_mixed or (has_dots and self.table.separator == ";"):
-            problem = "could have a decimal mark or a thousands separator. Pass --decimal . or --decimal ,"
-            raise self.table.refuse(int(marked.argmax()), column, problem)
-        return "." if has_dots else ","  # either reading scales to the same scores
-
-    def numbers(self, column: Column) -> Floats:
-        """A column's values. Any cell that is neither a number nor empty is an error."""
-        advice = f'Fix the cell, or pass --ignore "{column.name}".'
-        if (spelling := self.spellings.get(column.name)) is None:
-            if not _is_quantity(column.cells.type) and not pa.types.is_boolean(column.cells.type):
-                raise self.table.refuse(0, column, f"is not a number. {advice}")
-            values = self._loose_values(column)
-        else:
-            mark = self._mark(spelling) or self._guess_mark(column, spelling)
-            if (bad := spelling.filled & ~spelling.valid[mark]).any():
-                also = " If this line is the header, pass it to --header." if bad[0] else ""
-                raise self.table.refuse(int(bad.argmax()), column, f"is not a number. {advice}{also}")
-            if spelling.plain is None and len((signs := spelling.currencies()).drop_null().unique()) > 1:
-                usual = max(pc.value_counts(signs.drop_null()).to_pylist(), key=lambda count: count["counts"])["values"]
-                row = int(flags(pc.not_equal(signs, usual)).argmax())
-                raise self.table.refuse(row, column, f"is not in {usual}, as the rest are. {advice}")
-            values = spelling.values(mark)
-        if (huge := np.abs(values) > LARGEST_VALUE).any():
-            raise self.table.refuse(int(huge.argmax()), column, f"is not a finite number. {advice}")
-        if np.isnan(values).all():
-            raise InputError(f'{self.table.path}: column "{column.name}" is empty. Leave it out.')
-        return values
 
 
 def _strings(table: Table, column: Column) -> Array:
@@ -229,14 +74,14 @@ def choose_features(table: Table, reading: Reading) -> Features:
     reasons |= {} if label is None else {label.name: "the labels"}
     if len(table) < 3:
         raise InputError(f"{table.path} has too few rows of data: {len(table)}. At least 3 are needed.")
-    chooser = _Chooser(table, reading)
+    reader = ColumnReader(table, reading)
     asked = [reading.text] if reading.text is not None else reading.columns
     chosen = None if asked is None else table.listed(asked)
     for column in table.columns:
         if column.name not in reasons:
             is_chosen = chosen is not None and column.name in chosen
             reasons[column.name] = (
-                chooser.why_not_feature(column) if chosen is None else None if is_chosen else "not chosen"
+                reader.why_not_feature(column) if chosen is None else None if is_chosen else "not chosen"
             )
     used = [column for column in table.columns if reasons[column.name] is None]
     is_text = reading.text is not None
@@ -251,7 +96,7 @@ def choose_features(table: Table, reading: Reading) -> Features:
         raise InputError(
             f"{table.path} has no column to score ({listed}). Choose with --columns, or --text for strings."
         )
-    X = _strings(table, used[0]) if is_text else np.column_stack([chooser.numbers(column) for column in used])
+    X = _strings(table, used[0]) if is_text else np.column_stack([reader.numbers(column) for column in used])
     has_total = not is_text and any(_TOTAL.fullmatch(column.text(len(table) - 1)) for column in table.columns)
     has_total = has_total and not any(
         _TOTAL.fullmatch(column.text(row)) for column in table.columns for row in range(min(len(table) - 1, 50))
@@ -266,7 +111,7 @@ def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:
     """A file as a data set for sweeps. Its label column is found by name, unless `reading` gives it."""
     table = read_table(path, reading)
     if reading.label is None:
-        named = [column.name for column in table.columns if column.name.lower() in _LABEL_NAMES]
+        named = [column.name for column in table.columns if column.name.lower() in LABEL_NAMES]
         named = [name for name in named if name != "y"] if len(named) > 1 else named
         if len(named) != 1:
             raise InputError(f"{path} has no one column of labels, such as label or outlier. Name it with --label.")
