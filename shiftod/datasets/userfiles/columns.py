@@ -100,7 +100,7 @@ class ColumnReader:
         if column.name.split("_earlier")[0] in [*ADDED_COLUMNS, "cluster"]:
             return "an earlier result"
         values = self._loose_values(column)
-        values = values[~np.isnan(values)]
+        values = values[~np.isnan(values)].clip(-LARGEST_VALUE, LARGEST_VALUE)  # `numbers` refuses the rest
         if not len(values):
             return "empty"
         is_whole = bool((values == np.rint(values)).all())
