@@ -62,4 +62,6 @@ def show_table(header: Iterable[object], rows: Iterable[Iterable[object]], numer
     output = Console(markup=False, highlight=False, emoji=False)
     if not output.is_terminal:
         output.width = 400
-    output.print(table)
+    with output.capture() as captured:
+        output.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")

@@ -13,7 +13,7 @@ _PAUSE_SECONDS = 0.2
 def in_background(
     work: Callable[[Callable[[Any], None]], Result], consume: Callable[[list[Any]], None] = lambda _: None
 ) -> Result:
-    """Call `work(emit)`, and pass what it emits to `consume` here, in batches.
+    """Call `work(emit)`, and pass what it emits to `consume` here, in batches, which may be empty.
 
     Whatever was emitted is consumed before an interrupt goes on. The work then stops at its next emit.
     """
@@ -34,9 +34,8 @@ def in_background(
         finished.set()
 
     def flush() -> None:
-        if batch := emitted[:]:
-            consume(batch)
-            del emitted[: len(batch)]
+        consume(batch := emitted[:])
+        del emitted[: len(batch)]
 
     threading.Thread(target=run, daemon=True).start()
     try:

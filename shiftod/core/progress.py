@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 1.0
-_SECONDS_BETWEEN_LINES = 5
+_SECONDS_BETWEEN_LINES = 10
 
 
 @cache
@@ -35,9 +35,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         if (now := time.monotonic()) - started < QUIET_SECONDS:
             return
         if not (console().is_terminal or console().is_jupyter):
-            if now - logged > _SECONDS_BETWEEN_LINES:
+            if now - logged > _SECONDS_BETWEEN_LINES and done < total:
                 logged = now
-                log.info("%s: %d%%", label, 100 * min(done, total) // max(total, 1))
+                log.info("%s: %d%%", label, 100 * done // total)
             return
         if bar is None:
             from rich.progress import Progress

@@ -112,7 +112,8 @@ def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) 
     with progress(plan.study.name, len(plan)) as report:
 
         def keep(outcomes: list[Outcome]) -> None:
-            store.record(run, [outcome for outcome in outcomes if outcome.status != "stored"])
+            if new := [outcome for outcome in outcomes if outcome.status != "stored"]:
+                store.record(run, new)
             tally.update(outcome.status for outcome in outcomes)
             report(tally.total())
 

@@ -40,8 +40,8 @@ def test_the_real_tables_lie_near_the_papers(shiftod, data_folder):
 
 
 def test_a_timing_past_the_cap_is_shown_as_such(shiftod):
-    shiftod("reproduce", "table11", "dataset=xor", "rows=2000", "detector=mcd", "time_cap=0.001")
-    assert pd.read_csv("shiftod-results/table11.csv")["ours"].tolist() == [">0.001"]
+    shiftod("reproduce", "table11", "dataset=xor", "rows=2000", "detector=mcd", "time_cap=0.05")
+    assert pd.read_csv("shiftod-results/table11.csv")["ours"].tolist() == [">0.05"]
 
 
 def test_one_class_is_undefined_and_too_large_a_k_is_skipped(shiftod):

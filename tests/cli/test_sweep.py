@@ -54,9 +54,9 @@ def labelled(seed=0):
 
 
 def start(*words):
-    return subprocess.Popen(
-        [sys.executable, "-m", "shiftod", *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
+    # A shell's background job, and so a test run in one, would pass on that Ctrl-C is ignored.
+    code = "import signal, shiftod.cli; signal.signal(signal.SIGINT, signal.default_int_handler); shiftod.cli.main()"
+    return subprocess.Popen([sys.executable, "-c", code, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
 
 def wait_for_results(folder, process):
@@ -93,15 +93,16 @@ def test_a_cell_equals_a_fit_of_its_own():
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_sweep_resumes_to_the_same_results(shiftod, stop):
-    process = start("sweep", *GRID, "--out", "stopped")
+    words = ["sweep", *GRID, "seed=range(12)"]
+    process = start(*words, "--out", "stopped")
     wait_for_results("stopped", process)
     process.send_signal(getattr(signal, stop))
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode != 0
-    assert " 0 already stored" not in shiftod("sweep", *GRID, "--out", "stopped").err
-    shiftod("sweep", *GRID)
+    assert " 0 already stored" not in shiftod(*words, "--out", "stopped").err
+    shiftod(*words)
     pd.testing.assert_frame_equal(results("stopped"), results())
-    assert "0 computed, 450 already stored" in shiftod("sweep", *GRID).err
+    assert "0 computed, 1800 already stored" in shiftod(*words).err
 
 
 def test_two_runs_share_a_folder(shiftod):
