@@ -5,12 +5,19 @@ import numpy as np
 from shiftod.core.arrays import Floats, Graph, Ints, Points
 from shiftod.core.cloud import Cloud
 
+_FEW_QUERIES = 8
+
 
 def count_reaching(cloud: Cloud, radii: Floats, queries: Points) -> Floats:
     """For each query, count the cloud's rows that have it within their radius.
 
     The points search among the queries, with a growing k until each has seen past its radius.
     """
+    if len(queries) <= _FEW_QUERIES:  # measuring every distance is less work than a search from every point
+        copies = (queries.take(np.full(len(cloud), line), axis=0) for line in range(len(queries)))
+        return np.array(
+            [cloud.counts @ (cloud.space.distances(query, cloud.points) <= radii) for query in copies], float
+        )
     targets, inverse = Cloud.of(cloud.space, queries)
     partial_counts: list[Floats] = []
     unfinished: list[Ints] = []

@@ -221,3 +221,11 @@ def test_help_imports_nothing_heavy(command):
     )
     assert "--out" in log.stdout
     assert not any(name in log.stderr for name in ("numpy", "numba", "pandas", "rich"))
+
+
+@pytest.mark.parametrize(("way", "read"), [("xlsx", pd.read_excel), ("parquet", pd.read_parquet)])
+def test_typed_cells_keep_their_types(shiftod, way, read):
+    assert shiftod("filter", save(sales(), way), "--remove", "--out", f"out.{way}").status == 0
+    found = read(f"out.{way}")
+    np.testing.assert_array_equal(found["Weight"], sales()["Weight"].drop(WRONG))
+    assert str(found["Date"][0]).startswith("2024-01-01")

@@ -32,6 +32,7 @@ def test_string_scores_equal_the_twins_in_any_order(name):
     np.testing.assert_allclose(
         detector.decision_function(new), naive.scores(name, X, 6, "levenshtein", new), rtol=1e-12
     )
+    np.testing.assert_array_equal(detector.decision_function(new[:3]), detector.decision_function(new)[:3])
     np.testing.assert_array_equal(detector.decision_function(X[order]), scores[order])
     np.testing.assert_array_equal(sweep_k(X[order], name, [20, 6], metric="levenshtein")[name][1], scores[order])
 
