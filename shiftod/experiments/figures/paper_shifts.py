@@ -44,8 +44,11 @@ def _neighborhood(k: int, by_gain: bool) -> Figure:
     mark(axes, data.X[rows[1:]], RINGS, f"Its {k} neighbours")
     mark(axes, data.X[row], STRONG, "The outlier")
     mark(axes, plain.shifted_[rows], ENDS, "After three shifts", s=14)
-    for each in rows:
-        axes.annotate(f"{moves[each]:,.0f}", data.X[each], (6, 6), textcoords="offset points")
+    for each, nearest in zip(rows, kneighbors(data.X[rows], 1)[1].ravel(), strict=True):
+        away = np.sign(data.X[each] - data.X[rows[nearest]])  # so that close rows' labels do not overlap
+        axes.annotate(
+            f"{moves[each]:,.0f}", data.X[each], away * (20, 11), textcoords="offset points", ha="center", va="center"
+        )
     frame(axes, np.vstack((data.X[rows], plain.shifted_[rows])), 0.25)
     choice = "the 95th percentile" if by_gain else "the median"
     shared_legend(figure, f"A1 with 8% outliers: the outlier at {choice} of MOD+ over MOD")
