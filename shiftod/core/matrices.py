@@ -63,7 +63,7 @@ def _select(distances: Floats, rows: Ints, columns: Ints, own_ids: Ints, found: 
             distance = distances[as_index(row), as_index(column)] + 0.0  # which turns -0 into 0
             if distance <= lists.radii[0] and append(lists, as_index(0), distance, point) > lists.limit:
                 shrink(lists, as_index(0), AS_GIVEN)
-        report(lists, 0, AS_GIVEN, own_ids[line], found, line)
+        report(lists, AS_GIVEN, own_ids[line : line + 1], found, line)
 
 
 @kernel

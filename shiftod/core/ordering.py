@@ -5,14 +5,14 @@ from itertools import accumulate
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Flags, Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, inline, kernel, step
+from shiftod.core.arrays import Array, Flags, Floats, Ints, as_index
+from shiftod.core.jit import borrowing_kernel, inline, kernel
 from shiftod.core.norms import LANES
+from shiftod.core.sorting import BLOCK, pad_keys, sort_keys
 from shiftod.core.threads import run_each, spans
 
 _CELLS_PER_PIECE = 2**18
 _SIGN = np.uint64(1 << 63)
-_SHORT_RUN = 12
 
 
 @inline
@@ -22,77 +22,59 @@ def _ordered_bits(value: float) -> np.uint64:
     return ~bits if bits >= _SIGN else bits | _SIGN
 
 
-@kernel
-def _sort_keys(rows: Floats, id_bits: int) -> np.ndarray:
+@borrowing_kernel
+def _first_keys(rows: Floats, id_bits: int, keys: Array) -> None:
     """Pack the first column's leading bits above each row's number."""
-    keys = np.empty(len(rows), np.uint64)
-    low, high = ~np.uint64(0), np.uint64(0)
+    shift = np.uint64(id_bits)
     for row in range(len(rows)):
-        keys[row] = _ordered_bits(rows[row, 0])
-        low, high = min(low, keys[row]), max(high, keys[row])
-    dropped = np.uint64(0)
-    while (high - low) >> dropped >> np.uint64(64 - id_bits):
-        dropped += np.uint64(1)
-    for row in range(len(rows)):
-        keys[row] = (keys[row] - low) >> dropped << np.uint64(id_bits) | np.uint64(row)
-    return keys
+        keys[row] = _ordered_bits(rows[row, 0]) >> shift << shift | np.uint64(row)
 
 
 @inline
-def _compare_values(left: Floats, right: Floats) -> int:
-    for column in range(len(left)):
-        if left[column] != right[column]:
-            return -1 if left[column] < right[column] else 1
-    return 0
-
-
-@inline
-def _compare(rows: Floats, left: int, right: int) -> int:
-    return _compare_values(rows[as_index(left)], rows[as_index(right)])
-
-
-@step
-def _sort_run(rows: Floats, ids: Ints, spare: Ints) -> None:
-    """A stable merge sort of ids by their whole rows."""
-    count = len(ids)
-    for start in range(0, count, _SHORT_RUN):
-        for place in range(start + 1, min(start + _SHORT_RUN, count)):
-            row = ids[place]
-            while place > start and _compare(rows, ids[place - 1], row) > 0:
-                ids[place] = ids[place - 1]
-                place -= 1
-            ids[place] = row
-    size = _SHORT_RUN
-    while size < count:
-        for start in range(0, count - size, 2 * size):
-            left, right, stop = 0, start + size, min(start + 2 * size, count)
-            if _compare(rows, ids[right - 1], ids[right]) <= 0:
-                continue
-            for place in range(size):
-                spare[place] = ids[start + place]
-            while left < size:
-                place = left + right - size
-                if right < stop and _compare(rows, ids[right], spare[left]) < 0:
-                    ids[place] = ids[right]
-                    right += 1
-                else:
-                    ids[place] = spare[left]
-                    left += 1
-        size *= 2
+def _split_run(rows: Floats, ids: Ints, is_new: Flags, columns: Ints, keys: Ints, spare: Ints) -> bool:
+    """Sort ids by leading bits of the first column, from `columns[0]` on, in which they differ. Tell if there is one."""
+    column, low, high = columns[0] - 1, np.uint64(0), np.uint64(0)
+    while low == high:
+        column += 1
+        if column == rows.shape[1]:
+            return False
+        low, high = ~np.uint64(0), np.uint64(0)
+        for row in ids:
+            bits = _ordered_bits(rows[as_index(row), as_index(column)])
+            low, high = min(low, bits), max(high, bits)
+    place_bits = simd.highest_bit(len(ids) - 1) + 1
+    dropped = np.uint64(max(0, simd.highest_bit(np.int64(high - low)) + 1 + place_bits - 31))
+    for place, row in enumerate(ids):
+        bits = _ordered_bits(rows[as_index(row), as_index(column)])
+        keys[place], spare[place] = np.int64((bits - low) >> dropped) << place_bits | place, row
+    pad_keys(keys, len(ids))
+    sort_keys(keys, len(ids))
+    last = -1
+    for place in range(len(ids)):
+        ids[place], columns[place] = spare[as_index(keys[place] & ((1 << place_bits) - 1))], column
+        is_new[place], last = keys[place] >> place_bits != last, keys[place] >> place_bits
+    return True
 
 
 @borrowing_kernel
-def _finish_sort(rows: Floats, keys: np.ndarray, id_bits: int, ids: Ints, is_new: Flags, spare: Ints) -> None:
-    """Unpack sorted keys, compare whole rows where they tie, and mark each row that differs from the one before."""
-    shift, start = np.uint64(id_bits), 0
+def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Flags, scratch: Ints) -> None:
+    """Unpack sorted keys, split the runs in which they tie, and mark each row that differs from the one before."""
+    shift, start, columns = np.uint64(id_bits), 0, scratch[0]
     for place in range(len(keys)):
-        ids[place], is_new[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1)), True
-        if place + 1 == len(keys) or keys[place + 1] >> shift != keys[place] >> shift:
-            if place > start:
-                _sort_run(rows, ids[start : place + 1], spare)
-                for later in range(start + 1, place + 1):
-                    is_new[later] = _compare(rows, ids[later - 1], ids[later]) != 0
-            start = place + 1
+        ids[place], is_new[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1)), place == start
+        if place + 1 < len(keys) and keys[place + 1] >> shift == keys[place] >> shift:
+            continue
+        first, columns[0] = start, 0
+        while start < place:
+            stop = start + 1
+            while stop <= place and not is_new[as_index(stop)]:
+                stop += 1
+            run = slice(start, stop)
+            if stop - start == 1 or not _split_run(
+                rows, ids[run], is_new[run], columns[start - first :], scratch[1], scratch[2]
+            ):
+                start = stop
+        start = place + 1
 
 
 @borrowing_kernel
@@ -109,11 +91,11 @@ def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, distinct: Floa
 
 def sort_rows(rows: Floats) -> tuple[Ints, Flags]:
     """The row numbers in order of value and then of position, and which of those differ from the one before."""
-    id_bits = len(rows).bit_length()
-    keys = _sort_keys(rows, id_bits)
+    id_bits, keys = len(rows).bit_length(), np.empty(len(rows), np.uint64)
+    _first_keys(rows, id_bits, keys)
     keys.sort()
     ids, is_new = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
-    _finish_sort(rows, keys, id_bits, ids, is_new, np.empty_like(ids))
+    _finish_sort(rows, keys, id_bits, ids, is_new, np.empty((3, len(rows) + BLOCK), np.int32))
     return ids, is_new
 
 
@@ -133,6 +115,14 @@ def collapse_rows(rows: Floats, threads: int = 1) -> tuple[Floats, Ints, Ints]:
     return distinct, inverse, np.diff(np.flatnonzero(is_new), append=len(rows)).astype(np.int32)
 
 
+@inline
+def _compare(left: Floats, right: Floats) -> int:
+    for column in range(len(left)):
+        if left[column] != right[column]:
+            return -1 if left[column] < right[column] else 1
+    return 0
+
+
 @kernel
 def find_rows(distinct: Floats, queries: Floats) -> Ints:
     """The place of each query among sorted distinct rows, or -1."""
@@ -141,7 +131,7 @@ def find_rows(distinct: Floats, queries: Floats) -> Ints:
         low, high = 0, len(distinct)
         while low < high and places[line] < 0:
             middle = (low + high) // 2
-            side = _compare_values(distinct[middle], queries[line])
+            side = _compare(distinct[middle], queries[line])
             low, high = (middle + 1, high) if side < 0 else (low, middle)
             places[line] = middle if side == 0 else -1
     return places

@@ -9,6 +9,7 @@ from shiftod.core.cloud import Cloud
 from shiftod.core.graphs import count_repeats, pick_medoids
 from shiftod.core.space import MeanSpace
 from shiftod.core.survey import Survey
+from shiftod.core.threads import take
 
 Center = Literal["mean", "medoid"]
 
@@ -45,16 +46,17 @@ class Shifts:
         """Shift until there have been `n_iter` shifts in all."""
         while len(self.clouds) < n_iter:
             last = self.clouds[-1]
-            if len(self.clouds) > 1 and len(last) > _LARGEST_KEPT_INDEX:
-                last.drop_index()
             cloud, inverse = Cloud.of(last.space, self.positions, last.counts)
             self.clouds.append(cloud)
-            self._places = inverse.take(self._places)
+            self._places = take(inverse, self._places, cloud.space.threads)
+            del inverse, self.positions  # the search is where memory peaks
             self.positions = shift_once(Survey(cloud, self.k, shared=False), self.k, self.center)
+            if len(cloud) > _LARGEST_KEPT_INDEX:
+                cloud.drop_index()
 
     def ends(self) -> Points:
         """Where each of the first cloud's points is now."""
-        return self.positions.take(self._places, axis=0)
+        return take(self.positions, self._places, self.clouds[0].space.threads)
 
 
 def follow(survey: Survey, clouds: list[Cloud], k: int, center: Center) -> Points:

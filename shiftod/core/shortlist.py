@@ -1,8 +1,8 @@
 """Keep each query's nearest candidates with no heap, and with few branches.
 
 A search appends whatever lies within a query's radius. Now and then `kth_bound` finds a smaller
-radius by counting, and `keep_within` drops the rest. `settle` alone decides the order: by
-distance, then by id. Ids follow the points' values, so this is the tie rule.
+radius by counting, and `keep_within` drops the rest. `report` and `keep_best` order a list
+by distance, then by id. Ids follow the points' values, so this is the tie rule.
 """
 
 from typing import NamedTuple
@@ -14,34 +14,40 @@ from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import allocating, inline, step
 from shiftod.core.norms import LANES, finish
 from shiftod.core.simd import Lanes
-from shiftod.core.sorting import BLOCK, merge_blocks
+from shiftod.core.sorting import BLOCK, pad_keys, sort_keys
 
 WIDEST_OFFER = 32
 UNBOUNDED = np.finfo(np.float64).max  # unlike infinity, this shuts out the padding
 _PIVOTS = 16
-_LAST_KEY = 2**31 - 1
+_KEY_LANES = 16
 # Totals a few roundings apart can have the same square root, and so tie.
 TIE_MARGIN = 1 + 2.0**-50
 
 
 class Shortlists(NamedTuple):
-    """The candidates of several queries. The last line of `totals` and `ids` is scratch."""
+    """The candidates of several queries. The last line of `totals`, `ids` and `keys` is scratch."""
 
     totals: Floats
     ids: Ints
+    keys: Ints  # a total's leading bits above its place, which nearly always decides the order
+    ranks: Ints  # scratch
     sizes: Ints
     radii: Floats
     k: int
     limit: int  # a list that is longer must shrink before the next offer
+    place_mask: int
 
 
 @allocating
 def new_shortlists(n_queries: int, k: int) -> Shortlists:
     """Room for the k nearest of each query."""
-    limit = 3 * k + 4
-    shape = (n_queries + 1, (limit + WIDEST_OFFER) // BLOCK * BLOCK + BLOCK + 16)
-    sizes, radii = np.zeros(n_queries, np.int64), np.zeros(n_queries)
-    return Shortlists(np.zeros(shape), np.zeros(shape, np.int32), sizes, radii, k, limit)
+    limit, place_mask = 3 * k + 3, 1
+    while place_mask < limit + WIDEST_OFFER:
+        place_mask = 2 * place_mask + 1
+    shape = (n_queries + 1, (limit + WIDEST_OFFER + BLOCK) // 32 * 32 + 48)  # odd in cache lines, to spread over sets
+    totals, ids, keys = np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.int32)
+    ranks, sizes = np.empty(shape[1], np.int32), np.zeros(n_queries, np.int64)
+    return Shortlists(totals, ids, keys, ranks, sizes, np.zeros(n_queries), k, limit, place_mask)
 
 
 @inline
@@ -86,63 +92,75 @@ def keep_within(lists: Shortlists, query: int, radius: float) -> None:
         offer(lists, query, totals, simd.load(lists.ids, (query, start), LANES), within)
 
 
-@step
-def _mend_order(lists: Shortlists, query: int, norm: int) -> None:
-    """An insertion sort by distance and then id, of places that are nearly in order."""
-    ids, places, distances = lists.ids[query], lists.ids[-1], lists.totals[-1]
-    for start in range(0, lists.sizes[query], LANES):
-        simd.store(distances, start, finish(simd.load(lists.totals, (query, start), LANES), norm))
-    for rank in range(1, lists.sizes[query]):
-        mine = as_index(places[rank])
-        while rank:
-            before = as_index(places[as_index(rank - 1)])
-            if (distances[before] < distances[mine]) | (distances[before] == distances[mine]) & (
-                ids[before] < ids[mine]
-            ):
-                break
-            places[as_index(rank)] = before
-            rank -= 1
-        places[as_index(rank)] = mine
+@inline
+def _make_keys(lists: Shortlists, query: int) -> None:
+    size = lists.sizes[query]
+    for start in range(0, size, _KEY_LANES):
+        totals = simd.convert(simd.load(lists.totals, (query, start), _KEY_LANES), np.float32)
+        places = simd.lane_numbers(_KEY_LANES) + start
+        simd.store(lists.keys, (query, start), simd.reinterpret(totals, np.int32) & ~lists.place_mask | places)
+    pad_keys(lists.keys[query], size)
 
 
 @inline
-def settle(lists: Shortlists, query: int, norm: int) -> None:
-    """Write the places of a list of exact totals to the scratch ids, the first k in their final order.
+def _places(lists: Shortlists, query: int, start: int, stop: int) -> Lanes:
+    return simd.load_first(lists.keys, (query, start), LANES, stop - start) & lists.place_mask
 
-    A key holds a total's leading bits above its place, which nearly always decides the order.
-    """
-    size, keys = lists.sizes[query], lists.ids[-1]
-    place_mask = BLOCK - 1
-    while place_mask < size - 1:
-        place_mask = 2 * place_mask + 1
-    for start in range(0, size, BLOCK):
-        places = simd.lane_numbers(BLOCK) + start
-        totals = simd.convert(simd.load(lists.totals, (query, start), BLOCK), np.float32)
-        block = simd.reinterpret(totals, np.int32) & ~place_mask | places
-        simd.store(keys, start, simd.sort(simd.where(places < size, block, _LAST_KEY)))
-    if size > BLOCK:
-        merge_blocks(keys, size)
-    too_close = 0
-    for start in range(0, size, BLOCK):
-        block = simd.load(keys, start, BLOCK)
-        gaps = simd.load(keys, start + 1, BLOCK) - block
-        too_close |= simd.bits(
-            (gaps <= 2 * place_mask + 1) & (simd.lane_numbers(BLOCK) < min(lists.k, size - 1) - start)
-        )
-        simd.store(keys, start, block & place_mask)
-    if too_close:
-        _mend_order(lists, query, norm)
+
+@step
+def _mend_order(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
+    """Order some sorted keys exactly, by counting the candidates with close keys that come before each."""
+    distances, ids, keys, close = lists.totals[-1], lists.ids[-1], lists.keys[-1], 2 * lists.place_mask + 1
+    for start in range(first, last, LANES):
+        places = _places(lists, query, start, last)
+        simd.store(distances, start, finish(simd.gather(lists.totals[query], places), norm))
+        simd.store(ids, start, simd.gather(lists.ids[query], places))
+        simd.store(keys, start, simd.load(lists.keys, (query, start), LANES))
+    for start in range(first, last, LANES):
+        low, high = start, min(start + LANES, last)
+        while low > first and keys[as_index(start)] - keys[as_index(low - 1)] <= close:
+            low -= 1
+        edge = keys[as_index(high - 1)]
+        while high < last and keys[as_index(high)] - edge <= close:
+            high += 1
+        my_bits = simd.reinterpret(simd.load(distances, start, LANES), np.int64)
+        my_ids, ranks = simd.load(ids, start, LANES), simd.full(low, LANES)
+        for other in range(low, high):
+            bar = simd.where(my_ids > ids[as_index(other)], my_bits + 1, my_bits)
+            ranks = simd.where(bar > np.float64(distances[as_index(other)]).view(np.int64), ranks + 1, ranks)
+        simd.store(lists.ranks, start, ranks)
+    for rank in range(first, last):
+        lists.keys[query, as_index(lists.ranks[as_index(rank)])] = keys[as_index(rank)]
+
+
+@inline
+def _check_order(lists: Shortlists, query: int, norm: int) -> None:
+    """Put the first k of the sorted keys right, wherever they are too close to tell."""
+    keys, close = lists.keys[query], 2 * lists.place_mask + 1
+    first, last = lists.k, 0
+    for start in range(0, lists.k, 32):
+        gaps = simd.load(keys, start + 1, 32) - simd.load(keys, start, 32)
+        too_close = simd.bits((gaps <= close) & (simd.lane_numbers(32) < lists.k - start))
+        if too_close:
+            first = min(first, start + simd.lowest_bit(too_close))
+            last = start + simd.highest_bit(too_close) + 2
+    if last:
+        while last < lists.sizes[query] and keys[as_index(last)] - keys[as_index(last - 1)] <= close:
+            last += 1
+        _mend_order(lists, query, norm, first, last)
 
 
 @step
 def keep_best(lists: Shortlists, query: int, norm: int) -> float:
     """Cut a list of exact totals down to k, and give the radius that still admits a tie."""
-    settle(lists, query, norm)
-    places = lists.ids[-1]
+    _make_keys(lists, query)
+    sort_keys(lists.keys[query], lists.sizes[query])
+    _check_order(lists, query, norm)
     for rank in range(lists.k):
-        lists.totals[-1, rank], places[rank] = lists.totals[query, places[rank]], lists.ids[query, places[rank]]
+        place = as_index(lists.keys[query, rank] & lists.place_mask)
+        lists.totals[-1, rank], lists.ids[-1, rank] = lists.totals[query, place], lists.ids[query, place]
     for rank in range(lists.k):
-        lists.totals[query, rank], lists.ids[query, rank] = lists.totals[-1, rank], places[rank]
+        lists.totals[query, rank], lists.ids[query, rank] = lists.totals[-1, rank], lists.ids[-1, rank]
     lists.sizes[query] = lists.k
     return lists.totals[query, lists.k - 1] * TIE_MARGIN
 
@@ -155,24 +173,39 @@ def shrink(lists: Shortlists, query: int, norm: int) -> None:
         lists.radii[query] = keep_best(lists, query, norm)
 
 
-@step
-def report(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, line: int) -> float:
-    """Write a finished list of exact totals to a line of `found`, without `own_id`. Give the k-th total."""
-    if lists.sizes[query] > max(BLOCK, lists.k + lists.k // 4):
-        shrink(lists, query, norm)
-    settle(lists, query, norm)
-    totals, ids, places = lists.totals[query], lists.ids[query], lists.ids[-1]
+@inline
+def _write_line(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, line: int) -> None:
+    totals, ids, keys, mask = lists.totals[query], lists.ids[query], lists.keys[query], lists.place_mask
     k = found.neighbors.shape[1]
-    first = 0
-    if own_id >= 0:
-        first = 1
-        # The query comes first, unless another point's distance has underflowed to 0.
-        carried, rank = places[0], 1
-        while ids[as_index(carried)] != own_id and rank <= k:
-            carried, places[rank] = places[rank], carried
+    first = lists.k - k
+    if first:  # The query comes first, unless another point's distance has underflowed to 0.
+        carried, rank = keys[0], 1
+        while ids[as_index(carried & mask)] != own_id and rank <= k:
+            carried, keys[rank] = keys[rank], carried
             rank += 1
     for start in range(0, k, LANES):
-        chosen = simd.load_first(places, first + start, LANES, k - start)
-        simd.store_first(found.distances, (line, start), finish(simd.gather(totals, chosen), norm), k - start)
-        simd.store_first(found.neighbors, (line, start), simd.gather(ids, chosen), k - start)
-    return totals[places[first + k - 1]]
+        places = _places(lists, query, first + start, lists.k)
+        simd.store_first(found.neighbors, (line, start), simd.gather(ids, places), k - start)
+        simd.store_first(found.distances, (line, start), finish(simd.gather(totals, places), norm), k - start)
+    lists.radii[query] = totals[as_index(keys[as_index(lists.k - 1)] & mask)]
+
+
+@step
+def report(lists: Shortlists, norm: int, own_ids: Ints, found: Graph, first_line: int) -> None:
+    """Write each list of exact totals that has k to its line of `found`, and make its k-th total its radius.
+
+    If `found` has room for one fewer than k, each query's own id is left out. The steps take the
+    lists in turn, so that the processor can overlap one list's work with the next's.
+    """
+    for query in range(len(own_ids)):
+        if lists.sizes[query] >= lists.k:
+            _make_keys(lists, query)
+    for query in range(len(own_ids)):
+        if lists.sizes[query] >= lists.k:
+            sort_keys(lists.keys[query], lists.sizes[query])
+    for query in range(len(own_ids)):
+        if lists.sizes[query] >= lists.k:
+            _check_order(lists, query, norm)
+    for query in range(len(own_ids)):
+        if lists.sizes[query] >= lists.k:
+            _write_line(lists, query, norm, own_ids[query], found, as_index(first_line + query))

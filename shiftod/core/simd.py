@@ -21,7 +21,6 @@ _FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features()
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
 
 _INT32 = ir.IntType(32)
-_COMPRESS_LANES = 8
 
 
 class Vector(types.Type):
@@ -292,10 +291,10 @@ def store_where(_: Any, array: Any, index: Any, vector: Any, mask: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, signature, args, _size(vector.width))
-        count = _size(0)
-        for start in range(0, vector.width, _COMPRESS_LANES):
-            part, chosen = (_pick(builder, arg, range(start, start + _COMPRESS_LANES)) for arg in args[2:])
-            part = _coerce(context, builder, part, vector, Vector(array.dtype, _COMPRESS_LANES))
+        count, lanes = _size(0), min(vector.width, 8 * REGISTER_BYTES // array.dtype.bitwidth)
+        for start in range(0, vector.width, lanes):
+            part, chosen = (_pick(builder, arg, range(start, start + lanes)) for arg in args[2:])
+            part = _coerce(context, builder, part, vector, Vector(array.dtype, lanes))
             packed = _call(builder, "experimental.vector.compress", part.type, part, chosen, part.type(ir.Undefined))
             _write(builder, builder.gep(address, [count]), packed)
             count = builder.add(count, builder.ctpop(_bits(builder, chosen)))
@@ -325,6 +324,14 @@ def lowest_bit(_: Any, value: Any) -> Any:
 
 
 @_operation
+def highest_bit(_: Any, value: Any) -> Any:
+    """The position of the highest bit that is set."""
+    return types.int64(types.int64), lambda context, builder, _, args: builder.sub(
+        _size(63), builder.ctlz(args[0], cgutils.true_bit)
+    )
+
+
+@_operation
 def multiply_add(_: Any, left: Any, right: Any, total: Any) -> Any:
     """`left * right + total`, with one rounding where the machine can."""
     return total(left, right, total), lambda context, builder, _, args: _call(
@@ -338,18 +345,25 @@ def reverse(_: Any, vector: Any) -> Any:
     return vector(vector), lambda context, builder, _, args: _pick(builder, args[0], range(vector.width)[::-1])
 
 
-def _network(partners: Callable[[list[int]], list[int]]) -> Any:
-    """A sorting network. In a step, lane i and lane i ^ partner trade places if they are out of order."""
+def _network(partners: Callable[[list[int]], list[int]], any_start: bool) -> Any:
+    """A sorting network. In a step, the values on wires i and i ^ partner trade places if they are out of order.
+
+    With `any_start`, wires are dealt out across the registers, as a step between registers needs no shuffle.
+    """
 
     def define(_: Any, vector: Any) -> Any:
+        width = vector.width
+        per_register = min(width, 8 * REGISTER_BYTES // vector.dtype.bitwidth) if any_start else width
+        wires = [lane % per_register * (width // per_register) + lane // per_register for lane in range(width)]
+
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            lanes, numbers = args[0], range(vector.width)
-            for partner in partners([1 << power for power in range(vector.width.bit_length() - 1)]):
-                others = _pick(builder, lanes, [lane ^ partner for lane in numbers])
+            lanes = args[0]
+            for partner in partners([1 << power for power in range(width.bit_length() - 1)]):
+                others = _pick(builder, lanes, [wires.index(wire ^ partner) for wire in wires])
                 low, high = (_choice(symbol)(builder, vector.dtype, lanes, others) for symbol in "<>")
-                sides = [lane + vector.width * (lane ^ partner < lane) for lane in numbers]
-                lanes = builder.shuffle_vector(low, high, ir.VectorType(_INT32, vector.width)(sides))
-            return lanes
+                sides = [lane + width * (wire ^ partner < wire) for lane, wire in enumerate(wires)]
+                lanes = builder.shuffle_vector(low, high, ir.VectorType(_INT32, width)(sides))
+            return _pick(builder, lanes, [wires.index(wire) for wire in range(width)])
 
         return vector(vector), emit
 
@@ -378,8 +392,8 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 
 # Batcher's bitonic sort, and its last stage, which sorts lanes that rise and then fall or the reverse.
-sort = _network(lambda bits: [step for at, bit in enumerate(bits) for step in (2 * bit - 1, *bits[:at][::-1])])
-merge = _network(lambda bits: bits[::-1])
+sort = _network(lambda bits: [step for at, bit in enumerate(bits) for step in (2 * bit - 1, *bits[:at][::-1])], True)
+merge = _network(lambda bits: bits[::-1], False)
 sqrt = _unary("sqrt")
 absolute = _unary("fabs")
 count_bits = _unary("ctpop")

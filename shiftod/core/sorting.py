@@ -1,10 +1,14 @@
 """Sort a short array of integers with no branch that depends on the data."""
 
+import numpy as np
+
 from shiftod.core import simd
 from shiftod.core.arrays import Ints
 from shiftod.core.jit import inline, step
 
-BLOCK = 64
+BLOCK = 128
+_HALF = BLOCK // 2
+_LAST_KEY = 2**31 - 1
 
 
 @inline
@@ -17,8 +21,10 @@ def _exchange(keys: Ints, low: int, high: int, mirrored: bool) -> None:
 
 
 @step
-def merge_blocks(keys: Ints, size: int) -> None:
-    """Finish a bitonic sort of `size` keys, in which each block is sorted and the last is padded."""
+def _sort_blocks(keys: Ints, size: int) -> None:
+    """A bitonic sort, a block at a time."""
+    for start in range(0, size, BLOCK):
+        simd.store(keys, start, simd.sort(simd.load(keys, start, BLOCK)))
     run = BLOCK
     while run < size:
         distance = run
@@ -31,3 +37,24 @@ def merge_blocks(keys: Ints, size: int) -> None:
         for start in range(0, size, BLOCK):
             simd.store(keys, start, simd.merge(simd.load(keys, start, BLOCK)))
         run *= 2
+
+
+@inline
+def pad_keys(keys: Ints, size: int) -> None:
+    """Prepare `size` keys for `sort_keys`. There must be room for a block after them."""
+    simd.store(keys, size, simd.full(np.int32(_LAST_KEY), _HALF))
+    if size > BLOCK:
+        simd.store(keys, size + _HALF, simd.full(np.int32(_LAST_KEY), _HALF))
+
+
+@step
+def sort_keys(keys: Ints, size: int) -> None:
+    """Sort padded keys with the smallest network that holds them."""
+    if size <= 16:
+        simd.store(keys, 0, simd.sort(simd.load(keys, 0, 16)))
+    elif size <= 32:
+        simd.store(keys, 0, simd.sort(simd.load(keys, 0, 32)))
+    elif size <= 64:
+        simd.store(keys, 0, simd.sort(simd.load(keys, 0, 64)))
+    else:
+        _sort_blocks(keys, size)

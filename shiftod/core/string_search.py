@@ -97,7 +97,7 @@ def continue_scan(patterns: Patterns, shelf: Shelf, scan: Scan) -> bool:
 @borrowing_kernel
 def end_scan(scan: Scan, n_points: int, own_ids: Ints, found: Graph) -> None:
     """Write each query's neighbours, without its own id, which is -1 for a new string."""
+    report(scan.lists, AS_GIVEN, own_ids, found, 0)
     for lane in range(len(own_ids)):
-        report(scan.lists, lane, AS_GIVEN, own_ids[lane], found, lane)
         for place in range(found.distances.shape[1]):
             found.distances[lane, place] = (found.distances[lane, place] - found.neighbors[lane, place]) / n_points

@@ -11,12 +11,15 @@ from concurrent.futures import CancelledError
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from joblib import cpu_count
 
+from shiftod.core.arrays import Ints, Points
 from shiftod.core.progress import progress
 
 Piece = TypeVar("Piece")
 
+_LINES_PER_PIECE = 2**17
 _usable_cores = cache(cpu_count)
 _worker = threading.local()  # while a thread has a piece in hand, `failures` is its team's
 
@@ -52,6 +55,16 @@ def run_each(work: Callable[[Piece], object], pieces: Iterable[Piece], threads: 
     for piece in waiting:
         check_in()
         work(piece)
+
+
+def take(lines: Points, places: Ints, threads: int) -> Points:
+    """As `lines[places]`, on several cores if that is worth it."""
+    if len(places) <= _LINES_PER_PIECE or not isinstance(lines, np.ndarray):
+        return lines.take(places, axis=0)
+    taken = np.empty((len(places), *lines.shape[1:]), lines.dtype)
+    # In any other mode, NumPy fills a buffer first.
+    run_each(lambda span: lines.take(places[span], 0, taken[span], "clip"), spans(len(places), _LINES_PER_PIECE), threads)
+    return taken
 
 
 def check_in() -> None:

@@ -181,4 +181,4 @@ def search_tiles(
     for query in range(count):
         _tighten(tiles.frame, batch, query, norm)
         _confirm(batch, query, norm)
-        report(lists, query, norm, rows[query] if own else -1, found, query)
+    report(lists, norm, rows, found, 0)

@@ -1,6 +1,7 @@
 """Build a kd-tree whose leaves are blocks that a vector instruction scans."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Tree(NamedTuple):
 
 
 class _Cuts(NamedTuple):
-    """Each inner node, stored at the place in `order` where its right side begins."""
+    """The inner nodes. During the build, each is stored at the place in `order` where its right side begins."""
 
     depths: Ints  # 0 where there is no cut
     columns: Ints
@@ -82,10 +83,10 @@ def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints
 
 
 @kernel
-def _split(points: Floats, order: Ints, cuts: _Cuts, start: int, stop: int, depth: int, size: int) -> list[Piece]:
+def _split(points: Floats, order: Ints, spare: Ints, cuts: _Cuts, piece: Piece, size: int) -> list[Piece]:
     """Split a range of `order` into pieces of at most `size`. List those that exceed a leaf."""
-    spare = np.empty(stop - start, np.int32)
-    waiting = [(start, stop, depth)]
+    spare = spare[piece[0] :]
+    waiting = [piece]
     pieces = waiting[:0]
     while waiting:
         start, stop, depth = waiting.pop()
@@ -152,24 +153,38 @@ def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     return raw[-raw.__array_interface__["data"][0] % 64 :][:size].view(dtype).reshape(shape)
 
 
+def _cut(points: Floats, threads: int) -> tuple[Ints, Ints, _Cuts]:
+    """Order the points leaf after leaf. Also give the places where leaves meet, and the cuts there."""
+    count = len(points)
+    order, spare = np.arange(count + LEAF, dtype=np.int32), np.empty(count, np.int32)
+    cuts = _Cuts(np.zeros(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    pieces = [(0, count, 1)]
+
+    def split(size: int, piece: Piece) -> None:
+        pieces.extend(_split(points, order, spare, cuts, piece, size))
+
+    # Pieces shrink in rounds, so that threads join in early, and the last round's are many and short.
+    for size in count * 3 // 4, count // (16 * threads), LEAF:
+        if size == LEAF or size >= _ROWS_PER_THREAD:
+            larger, pieces = pieces, []
+            run_each(partial(split, size), larger, threads, "Indexing")
+    places = (cuts.depths > 0).nonzero()[0]
+    return order, places, _Cuts(cuts.depths[places], cuts.columns[places], cuts.pivots[places])
+
+
 def build_tree(points: Floats, threads: int) -> Tree:
     """Index distinct points."""
     count, width = points.shape
-    order = np.arange(count + LEAF, dtype=np.int32)
-    cuts = _Cuts(np.zeros(count, np.int32), np.empty(count, np.int32), np.empty(count))
-    pieces = _split(points, order, cuts, 0, count, 1, max(_ROWS_PER_THREAD, count // (2 * threads)))
-    run_each(lambda piece: _split(points, order, cuts, piece[0], piece[1], piece[2], LEAF), pieces, threads)
-
-    places = np.flatnonzero(cuts.depths > 0)
-    depths, n_leaves = cuts.depths[places], len(places) + 1
+    order, places, (depths, columns, pivots) = _cut(points, threads)
+    n_leaves = len(places) + 1
     tree = Tree(
         order=order,
         starts=np.concatenate(([0], places, [count])),
         blocks=aligned_empty((n_leaves, width, LEAF), np.float64),
         boxes=np.empty((2 * n_leaves - 1, 2, width)),
         children=np.empty((n_leaves - 1, 2), np.int32),
-        columns=cuts.columns[places],
-        pivots=cuts.pivots[places],
+        columns=columns,
+        pivots=pivots,
         depths=depths,
         root=n_leaves + int(depths.argmin()) if len(places) else 0,
         depth=int(depths.max(initial=0)),

@@ -11,6 +11,7 @@ from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, Tree
 
 _GUESS_MARGIN = 1.4
+_SECOND_GUESS = 3
 
 
 @inline
@@ -25,17 +26,18 @@ def _totals_to_box(tree: Tree, node: int, packet: Floats, norm: int) -> Lanes:
 
 
 @inline
-def _scan_leaf(tree: Tree, leaf: int, packet: Floats, query: int, norm: int, lists: Shortlists) -> None:
-    """Offer a leaf's points to one query."""
-    total = simd.full(0.0, LEAF)
-    for column in range(len(packet)):
-        total = add_gap(total, simd.load(tree.blocks, (leaf, column, 0), LEAF) - packet[column, query], norm)
-    radius = lists.radii[query]
-    within = total <= radius
-    if len(packet) < 4 or simd.bits(within):  # in few columns the test is a toss-up, and costs more than it saves
-        size = offer(lists, query, total, simd.load(tree.order, tree.starts[leaf], LEAF), within)
-        if size > (lists.k + 8 if radius == UNBOUNDED else lists.limit):
-            shrink(lists, query, norm)
+def _scan_leaf(tree: Tree, leaf: int, packet: Floats, reached: int, norm: int, lists: Shortlists) -> None:
+    """Offer a leaf's points to the queries whose bits are set."""
+    ids = simd.load(tree.order, tree.starts[leaf], LEAF)
+    while reached:
+        query = as_index(simd.lowest_bit(reached))
+        reached &= reached - 1
+        total = simd.full(0.0, LEAF)
+        for column in range(len(packet)):
+            total = add_gap(total, simd.load(tree.blocks, (leaf, column, 0), LEAF) - packet[column, query], norm)
+        within = total <= lists.radii[query]
+        if len(packet) < 4 or simd.bits(within):  # in few columns the test is a toss-up, and costs more than it saves
+            offer(lists, query, total, ids, within)
 
 
 @step
@@ -46,17 +48,24 @@ def _walk(tree: Tree, packet: Floats, guide: Floats, norm: int, lists: Shortlist
     height, scans = 1, 0
     while height:
         height -= 1
-        node = as_index(stack[height])
-        reached = simd.bits(_totals_to_box(tree, node, packet, norm) <= simd.load(lists.radii, 0, LEAF))
+        node = as_index(stack[as_index(height)])
+        radii = simd.load(lists.radii, 0, LEAF)
+        reached = simd.bits(_totals_to_box(tree, node, packet, norm) <= radii)
+        if not reached:
+            continue
         if node < n_leaves:
-            while reached:
-                _scan_leaf(tree, node, packet, as_index(simd.lowest_bit(reached)), norm, lists)
-                reached &= reached - 1
-                scans += 1
-        elif reached:
-            cut = node - n_leaves
-            side = np.int64(guide[tree.columns[cut]] > tree.pivots[cut])
-            stack[height], stack[height + 1] = tree.children[cut, 1 - side], tree.children[cut, side]
+            _scan_leaf(tree, node, packet, reached, norm, lists)
+            scans += simd.largest(simd.count_bits(simd.full(reached, 1)))
+            limits = simd.where(radii == UNBOUNDED, simd.full(lists.k + 8, LEAF), lists.limit)
+            crowded = simd.bits(simd.load(lists.sizes, 0, LEAF) > limits)
+            while crowded:
+                shrink(lists, as_index(simd.lowest_bit(crowded)), norm)
+                crowded &= crowded - 1
+        else:
+            cut = as_index(node - n_leaves)
+            side = as_index(guide[as_index(tree.columns[cut])] > tree.pivots[cut])
+            stack[as_index(height)] = tree.children[cut, as_index(1 - side)]
+            stack[as_index(height + 1)] = tree.children[cut, side]
             height += 2
     return scans
 
@@ -86,16 +95,11 @@ def search_tree(tree: Tree, queries: Floats, rows: Ints, starts: Ints, own: bool
             simd.store(lists.sizes, 0, simd.full(0, LEAF))
             simd.store(lists.radii, 0, simd.where(waiting, simd.full(radius, LEAF), -1.0))
             scans += _walk(tree, packet, guide, norm, lists, stack)
-            lanes = simd.bits(waiting)
-            while lanes:
-                query = simd.lowest_bit(lanes)
-                lanes &= lanes - 1
-                kth_totals[query] = np.inf
-                if lists.sizes[query] >= lists.k:
-                    own_id = rows[first + query] if own else -1
-                    kth_totals[query] = report(lists, query, norm, own_id, found, first + query)
-            waiting &= simd.load(kth_totals, 0, LEAF) * TIE_MARGIN > radius
-            radius = UNBOUNDED
+            report(lists, norm, rows[first : first + size], found, first)
+            kth = simd.load(lists.radii, 0, LEAF)
+            simd.store(kth_totals, 0, simd.where(waiting, kth, simd.load(kth_totals, 0, LEAF)))
+            waiting &= (simd.load(lists.sizes, 0, LEAF) < lists.k) | (kth * TIE_MARGIN > radius)
+            radius = _SECOND_GUESS * guess if 0 < radius == guess < UNBOUNDED / _SECOND_GUESS else UNBOUNDED
         guess = _GUESS_MARGIN * simd.largest(simd.where(used, simd.load(kth_totals, 0, LEAF), 0.0))
     return scans
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from shiftod.core.arrays import Array, Floats, Ints
 from shiftod.core.cloud import Cloud
 from shiftod.core.survey import Survey
-from shiftod.core.threads import spans
+from shiftod.core.threads import spans, take
 from shiftod.estimators.checks import check_k, check_threads
 from shiftod.estimators.encodings import encoding_for
 from shiftod.estimators.isolation import auto_threshold
@@ -38,7 +38,7 @@ class Detector(BaseEstimator):
         check_contamination(self.contamination)
         self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
         self._cloud, self._inverse, self._scores = self._fit(X)
-        self.decision_scores_ = self._scores.take(self._inverse)
+        self.decision_scores_ = take(self._scores, self._inverse, self._cloud.space.threads)
         if self.contamination == "auto":
             self.threshold_ = auto_threshold(self._cloud, self._scores)
         else:
