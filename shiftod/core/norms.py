@@ -8,12 +8,14 @@ import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.jit import inline, kernel, step
+from shiftod.core.jit import borrowing_kernel, inline, step
 from shiftod.core.simd import Lanes
+from shiftod.core.threads import run_each, spans
 
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
 AS_GIVEN = MANHATTAN  # for totals that are distances already
 LANES = 8
+_CELLS_PER_PIECE = 2**20
 
 
 @inline
@@ -42,16 +44,21 @@ def totals_to(query: Floats, points: Floats, ids: Ints, count: int, norm: int, t
         simd.store_first(totals, start, total, count - start)
 
 
-@kernel
-def paired_distances(left: Floats, right: Floats, norm: int) -> Floats:
-    """The distance between each row of `left` and the same row of `right`."""
-    count, width = left.shape
-    distances = np.empty(count)
-    left, right = left.reshape(-1), right.reshape(-1)
+@borrowing_kernel
+def _paired(left: Floats, right: Floats, norm: int, distances: Floats) -> None:
+    count = len(distances)
+    width = len(left) // count
     for start in range(0, count, LANES):
         rows = simd.minimum(simd.convert(simd.lane_numbers(LANES), np.int64) + start, count - 1) * width
         total = simd.full(0.0, LANES)
         for column in range(width):
             total = add_gap(total, simd.gather(left, rows + column) - simd.gather(right, rows + column), norm)
         simd.store_first(distances, start, finish(total, norm), count - start)
+
+
+def paired_distances(left: Floats, right: Floats, norm: int, threads: int = 1) -> Floats:
+    """The distance between each row of `left` and the same row of `right`."""
+    distances = np.empty(len(left))
+    pieces = spans(len(left), _CELLS_PER_PIECE // left.shape[1])
+    run_each(lambda span: _paired(left[span].ravel(), right[span].ravel(), norm, distances[span]), pieces, threads)
     return distances

@@ -1,6 +1,6 @@
 """Sort rows by value and collapse the equal ones. A point's id is its place in this order."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -23,10 +23,10 @@ def _ordered_bits(value: float) -> np.uint64:
 
 
 @borrowing_kernel
-def _first_keys(rows: Floats, id_bits: int, keys: Array) -> None:
+def _first_keys(rows: Floats, start: int, stop: int, id_bits: int, keys: Array) -> None:
     """Pack the first column's leading bits above each row's number."""
     shift = np.uint64(id_bits)
-    for row in range(len(rows)):
+    for row in range(as_index(start), as_index(stop)):
         keys[row] = _ordered_bits(rows[row, 0]) >> shift << shift | np.uint64(row)
 
 
@@ -78,41 +78,52 @@ def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Fla
 
 
 @borrowing_kernel
-def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, distinct: Floats, inverse: Ints) -> None:
-    """Copy some sorted rows to their points, which follow `point`, and note each row's."""
-    width = rows.shape[1]
+def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, collapsed: tuple[Floats, Ints, Ints]) -> None:
+    """Collapse some sorted rows into their points, which follow `point`."""
+    distinct, inverse, counts = collapsed
+    width, count = rows.shape[1], 0
     for place in range(len(ids)):
         point += is_new[place]
-        inverse[as_index(ids[place])] = point
+        count = 1 if is_new[place] else count + 1
+        inverse[as_index(ids[place])], counts[as_index(point)] = point, count
         for column in range(0, width, LANES):  # equal rows write the same values again
             values = simd.load_first(rows, (ids[place], column), LANES, width - column)
             simd.store_first(distinct, (point, column), values, width - column)
 
 
-def sort_rows(rows: Floats) -> tuple[Ints, Flags]:
-    """The row numbers in order of value and then of position, and which of those differ from the one before."""
+def _sort_rows(rows: Floats, threads: int) -> tuple[Ints, Flags, list[slice]]:
+    """The row numbers in order of value and then of position, and which of those differ from the one before.
+
+    Also give pieces of that order that part no equal rows.
+    """
     id_bits, keys = len(rows).bit_length(), np.empty(len(rows), np.uint64)
-    _first_keys(rows, id_bits, keys)
+    pieces = spans(len(rows), _CELLS_PER_PIECE // rows.shape[1])
+    run_each(lambda span: _first_keys(rows, span.start, span.stop, id_bits, keys), pieces, threads)
     keys.sort()
+    if len(pieces) > 1:
+        starts = keys.searchsorted(keys[:: pieces[0].stop] >> id_bits << id_bits).tolist()
+        pieces = [slice(*ends) for ends in pairwise([*starts, len(rows)])]
     ids, is_new = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
-    _finish_sort(rows, keys, id_bits, ids, is_new, np.empty((3, len(rows) + BLOCK), np.int32))
-    return ids, is_new
+
+    def finish(span: slice) -> None:
+        scratch = np.empty((3, span.stop - span.start + BLOCK), np.int32)
+        _finish_sort(rows, keys[span], id_bits, ids[span], is_new[span], scratch)
+
+    run_each(finish, pieces, threads, "Sorting")
+    return ids, is_new, pieces
 
 
 def collapse_rows(rows: Floats, threads: int = 1) -> tuple[Floats, Ints, Ints]:
     """As `np.unique(rows, axis=0, return_inverse=True, return_counts=True)`, many times faster."""
-    ids, is_new = sort_rows(rows)
-    pieces = spans(len(rows), _CELLS_PER_PIECE // rows.shape[1])
+    ids, is_new, pieces = _sort_rows(rows, threads)
     before = list(accumulate((int(np.count_nonzero(is_new[span])) for span in pieces), initial=0))
-    distinct, inverse = np.empty((before[-1], rows.shape[1])), np.empty(len(rows), np.int32)
+    collapsed = np.empty((before[-1], rows.shape[1])), np.empty(len(rows), np.int32), np.empty(before[-1], np.int32)
 
     def copy_out(number: int) -> None:
-        _copy_out(rows, ids[pieces[number]], is_new[pieces[number]], before[number] - 1, distinct, inverse)
+        _copy_out(rows, ids[pieces[number]], is_new[pieces[number]], before[number] - 1, collapsed)
 
     run_each(copy_out, range(len(pieces)), threads)
-    if len(distinct) == len(rows):
-        return distinct, inverse, np.ones(len(rows), np.int32)
-    return distinct, inverse, np.diff(np.flatnonzero(is_new), append=len(rows)).astype(np.int32)
+    return collapsed
 
 
 @inline
@@ -137,6 +148,6 @@ def find_rows(distinct: Floats, queries: Floats) -> Ints:
     return places
 
 
-def value_order(rows: Floats) -> Ints:
+def value_order(rows: Floats, threads: int = 1) -> Ints:
     """The row numbers in order of the rows' values."""
-    return sort_rows(np.require(rows, np.float64, ["C", "W"]))[0]
+    return _sort_rows(np.require(rows, np.float64, ["C", "W"]), threads)[0]

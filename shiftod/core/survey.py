@@ -46,6 +46,12 @@ class Survey:
         self.visit(k, lambda ids, found: distances.put(ids, found.distances[:, -1]))
         return distances
 
+    def nearest_distances(self, ids: Ints, k: int) -> Floats:
+        """The distances from some of the cloud's own points to their k nearest other points."""
+        if self.shared and k <= self.max_k:
+            return self.distinct.distances[ids, :k]
+        return self.cloud.distinct_graph(k + 1, self.cloud.points.take(ids, axis=0)).distances[:, 1:].copy()
+
     def visit(self, k: int, visit: Visitor) -> None:
         """As `Cloud.visit`."""
         if not self.shared:

@@ -34,14 +34,6 @@ class Tree(NamedTuple):
     depth: int
 
 
-class _Cuts(NamedTuple):
-    """The inner nodes. During the build, each is stored at the place in `order` where its right side begins."""
-
-    depths: Ints  # 0 where there is no cut
-    columns: Ints
-    pivots: Floats
-
-
 @inline
 def _choose_cut(points: Floats, ids: Ints) -> tuple[int, float]:
     """The column in which a sample varies most, and its mean there.
@@ -83,11 +75,14 @@ def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints
 
 
 @kernel
-def _split(points: Floats, order: Ints, spare: Ints, cuts: _Cuts, piece: Piece, size: int) -> list[Piece]:
-    """Split a range of `order` into pieces of at most `size`. List those that exceed a leaf."""
+def _split(points: Floats, order: Ints, spare: Ints, piece: Piece, size: int) -> tuple[list[Piece], Floats]:
+    """Split a range of `order` into pieces of at most `size`. List those that exceed a leaf, and the cuts.
+
+    A cut is a line of four: the place where its right side begins, its depth, its column and its pivot.
+    """
     spare = spare[piece[0] :]
     waiting = [piece]
-    pieces = waiting[:0]
+    pieces, cuts = waiting[:0], [0.0][:0]
     while waiting:
         start, stop, depth = waiting.pop()
         if stop - start <= size:
@@ -98,10 +93,11 @@ def _split(points: Floats, order: Ints, spare: Ints, cuts: _Cuts, piece: Piece, 
         middle = start + _partition(points, order[start:stop], column, pivot, spare)
         if not start < middle < stop:  # rounding; any cut is valid, as boxes come from the data
             middle = (start + stop) // 2
-        cuts.depths[middle], cuts.columns[middle], cuts.pivots[middle] = depth, column, pivot
+        for value in float(middle), float(depth), float(column), pivot:
+            cuts.append(value)
         waiting.append((middle, stop, depth + 1))
         waiting.append((start, middle, depth + 1))
-    return pieces
+    return pieces, np.array(cuts).reshape(-1, 4)
 
 
 @kernel
@@ -153,30 +149,32 @@ def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     return raw[-raw.__array_interface__["data"][0] % 64 :][:size].view(dtype).reshape(shape)
 
 
-def _cut(points: Floats, threads: int) -> tuple[Ints, Ints, _Cuts]:
-    """Order the points leaf after leaf. Also give the places where leaves meet, and the cuts there."""
+def _cut(points: Floats, threads: int) -> tuple[Ints, Floats]:
+    """Order the points leaf after leaf. Also give the cuts between the leaves, from left to right."""
     count = len(points)
     order, spare = np.arange(count + LEAF, dtype=np.int32), np.empty(count, np.int32)
-    cuts = _Cuts(np.zeros(count, np.int32), np.empty(count, np.int32), np.empty(count))
-    pieces = [(0, count, 1)]
+    pieces, parts = [(0, count, 1)], []
 
     def split(size: int, piece: Piece) -> None:
-        pieces.extend(_split(points, order, spare, cuts, piece, size))
+        smaller, cuts = _split(points, order, spare, piece, size)
+        pieces.extend(smaller)
+        parts.append(cuts)
 
     # Pieces shrink in rounds, so that threads join in early, and the last round's are many and short.
     for size in count * 3 // 4, count // (16 * threads), LEAF:
         if size == LEAF or size >= _ROWS_PER_THREAD:
             larger, pieces = pieces, []
             run_each(partial(split, size), larger, threads, "Indexing")
-    places = (cuts.depths > 0).nonzero()[0]
-    return order, places, _Cuts(cuts.depths[places], cuts.columns[places], cuts.pivots[places])
+    cuts = np.concatenate(parts)
+    return order, cuts.take(cuts[:, 0].argsort(), axis=0)
 
 
 def build_tree(points: Floats, threads: int) -> Tree:
     """Index distinct points."""
     count, width = points.shape
-    order, places, (depths, columns, pivots) = _cut(points, threads)
-    n_leaves = len(places) + 1
+    order, cuts = _cut(points, threads)
+    places, depths, columns = cuts.T[:3].astype(np.int32, order="C")
+    n_leaves = len(cuts) + 1
     tree = Tree(
         order=order,
         starts=np.concatenate(([0], places, [count])),
@@ -184,7 +182,7 @@ def build_tree(points: Floats, threads: int) -> Tree:
         boxes=np.empty((2 * n_leaves - 1, 2, width)),
         children=np.empty((n_leaves - 1, 2), np.int32),
         columns=columns,
-        pivots=pivots,
+        pivots=cuts[:, 3].copy(),
         depths=depths,
         root=n_leaves + int(depths.argmin()) if len(places) else 0,
         depth=int(depths.max(initial=0)),

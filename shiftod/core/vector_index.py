@@ -15,6 +15,7 @@ from shiftod.core.tree_search import home_leaves, search_tree
 
 _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
+_FEW_COLUMNS = 3  # the tree always wins
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
 _LEAST_WORK = 4e5  # in rough cycles: less is done before a thread has started
 _ENTRIES_PER_BLOCK = 2**16
@@ -49,6 +50,8 @@ class VectorIndex:
         count, width = self.points.shape
         if count <= _FEW_POINTS:
             return Plan(False, count)
+        if width <= _FEW_COLUMNS:
+            return Plan(False, 4 * LEAF * (2 + k / 6))
         # Measured costs of 32 pairs, in units of one column of a tile.
         affordable = _PROBES * (count / LEAF) * (width + 6) / (6 * width + 40)
         rows = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]

@@ -67,7 +67,7 @@ class VectorSpace:
         return VectorIndex(points, self.norm, self.threads)
 
     def distances(self, left: Floats, right: Floats) -> Floats:
-        return paired_distances(left, right, self.norm)
+        return paired_distances(left, right, self.norm, self.threads)
 
     def totals(self, points: Floats, members: Ints, weights: Ints) -> Floats:
         return _totals(points, members, weights, self.norm)

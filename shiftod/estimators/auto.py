@@ -135,10 +135,11 @@ class AutoShift(TableDetector):
     def score_queries(self, queries: Floats) -> Floats:
         return self._score(self._scaled(queries).compress(self._varies, axis=1))
 
-    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
-        cloud, inverse, scores = super()._fit(X)
+    def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
+        survey, inverse, scores = super()._fit(X)
+        cloud = survey.cloud
         unitless = Cloud(cloud.space, self._scaled(cloud.points), cloud.counts)  # for the threshold
-        return unitless, inverse, scores
+        return Survey(unitless, 0), inverse, scores
 
     def _scaled(self, points: Floats) -> Floats:
         with np.errstate(over="ignore"):

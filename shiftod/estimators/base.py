@@ -20,6 +20,7 @@ from shiftod.estimators.thresholds import check_contamination, find_threshold
 from shiftod.estimators.workspace import Workspace
 
 _NEW_ENTRIES_AT_ONCE = 2**22
+_ENTRIES_WORTH_KEEPING = 2**18  # keeping so few neighbours costs less than the threshold's own search
 
 
 class Detector(BaseEstimator):
@@ -37,10 +38,11 @@ class Detector(BaseEstimator):
         """Score the rows of X. `y` is ignored."""
         check_contamination(self.contamination)
         self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
-        self._cloud, self._inverse, self._scores = self._fit(X)
+        survey, self._inverse, self._scores = self._fit(X)
+        self._cloud = survey.cloud
         self.decision_scores_ = take(self._scores, self._inverse, self._cloud.space.threads)
         if self.contamination == "auto":
-            self.threshold_ = auto_threshold(self._cloud, self._scores)
+            self.threshold_ = auto_threshold(survey, self._scores)
         else:
             self.threshold_ = find_threshold(self.decision_scores_, self.contamination)
         self.labels_ = self._label(self.decision_scores_)
@@ -67,8 +69,8 @@ class Detector(BaseEstimator):
     def _label(self, scores: Floats) -> Ints:
         return (scores > self.threshold_).astype(np.int64)
 
-    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
-        """Give the rows as a cloud, each row's point, and each point's score."""
+    def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
+        """Give a survey of the rows, each row's point, and each point's score."""
         raise NotImplementedError
 
     def _new_scores(self, X: Any) -> Floats:
@@ -82,7 +84,7 @@ class NeighborEstimator(BaseEstimator):
     metric: str
     n_jobs: int | None
 
-    # Whether a fit reads the first search more than once. If not, it is streamed.
+    # Whether a fit reads the first search more than once. If not, a large one is streamed.
     _rereads_search: ClassVar[bool] = True
 
     def check_settings(self) -> None:
@@ -106,7 +108,8 @@ class NeighborEstimator(BaseEstimator):
         check_memory(rows, self.n_neighbors_ * self._rereads_search, getattr(self, "n_iter", 0) * 2)
         self._encoding = encoding
         self._cloud, inverse = Cloud.of(encoding.space, rows)
-        survey = Survey(self._cloud, self.n_neighbors_, shared=self._rereads_search)
+        is_small = len(self._cloud) * self.n_neighbors_ <= _ENTRIES_WORTH_KEEPING
+        survey = Survey(self._cloud, self.n_neighbors_, shared=self._rereads_search or is_small)
         return Workspace(survey, self.n_neighbors_), inverse
 
     def _for_new_rows(self, X: Any, compute: Callable[[Survey], Array], fitted: Array) -> Array:
@@ -152,9 +155,9 @@ class NeighborDetector(NeighborEstimator, Detector):
         """Score new points."""
         raise NotImplementedError
 
-    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
+    def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         work, inverse = self._prepare(X)
-        return work.cloud, inverse, self.score_points(work)
+        return work.survey, inverse, self.score_points(work)
 
     def _new_scores(self, X: Any) -> Floats:
         return self._for_new_rows(X, self.score_queries, self._scores)

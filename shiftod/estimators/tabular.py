@@ -6,6 +6,7 @@ from shiftod.core.arrays import Floats, Ints
 from shiftod.core.cloud import Cloud
 from shiftod.core.norms import EUCLIDEAN
 from shiftod.core.ordering import find_rows
+from shiftod.core.survey import Survey
 from shiftod.core.vectors import VectorSpace
 from shiftod.estimators.base import Detector
 from shiftod.estimators.checks import check_k, check_numbers, check_threads
@@ -24,7 +25,7 @@ class TableDetector(Detector):
         """Score rows that equal no fitted one."""
         raise NotImplementedError
 
-    def _fit(self, X: Any) -> tuple[Cloud, Ints, Floats]:
+    def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         values = check_numbers(X, self)
         check_k(1, len(values))
         check_memory(values, copies=3)
@@ -32,7 +33,7 @@ class TableDetector(Detector):
         space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
         cloud, inverse = Cloud.of(space, self._units.fit(X, values))
         self._points = cloud.points
-        return cloud, inverse, self.fit_points(cloud.points, cloud.counts)
+        return Survey(cloud, 0), inverse, self.fit_points(cloud.points, cloud.counts)
 
     def _look_up(self, X: Any) -> tuple[Floats, Ints]:
         """New rows as points, and the fitted point that each equals, or -1."""

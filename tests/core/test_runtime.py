@@ -54,8 +54,8 @@ def run_in_copy(tmp_path):
 
     def run(**variables):
         code = (
-            "import numpy as np; from shiftod.core.norms import paired_distances as f;"
-            "print(f(np.zeros((1, 1)), np.full((1, 1), 3.0), 1)[0], f.stats.cache_path is not None)"
+            "import numpy as np; from shiftod.core.norms import _paired, paired_distances as f;"
+            "print(f(np.zeros((1, 1)), np.full((1, 1), 3.0), 1)[0], _paired.stats.cache_path is not None)"
         )
         environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | variables
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True).split()
