@@ -7,7 +7,6 @@ import numpy as np
 from shiftod.core import simd
 from shiftod.core.arrays import Array, Flags, Floats, Ints, as_index
 from shiftod.core.jit import borrowing_kernel, inline, kernel
-from shiftod.core.norms import LANES
 from shiftod.core.sorting import BLOCK, pad_keys, sort_keys
 from shiftod.core.threads import run_each, spans
 
@@ -86,9 +85,8 @@ def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, collapsed: tup
         point += is_new[place]
         count = 1 if is_new[place] else count + 1
         inverse[as_index(ids[place])], counts[as_index(point)] = point, count
-        for column in range(0, width, LANES):  # equal rows write the same values again
-            values = simd.load_first(rows, (ids[place], column), LANES, width - column)
-            simd.store_first(distinct, (point, column), values, width - column)
+        for column in range(width):  # equal rows write the same values again
+            distinct[as_index(point), column] = rows[as_index(ids[place]), column]
 
 
 def _sort_rows(rows: Floats, threads: int) -> tuple[Ints, Flags, list[slice]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, kernel
+from shiftod.core.jit import borrowing_kernel, inline, kernel
 from shiftod.core.norms import LANES, add_gap, finish, paired_distances
 from shiftod.core.ordering import collapse_rows
 from shiftod.core.vector_index import VectorIndex
@@ -14,20 +14,27 @@ from shiftod.core.vector_index import VectorIndex
 _MEMBERS = 16
 
 
+@inline
+def _average(points: Floats, neighbors: Ints, means: Floats, lines: Ints, lanes: int) -> None:
+    (count, k), width = neighbors.shape, points.shape[1]
+    for line in range(count):
+        for column in range(0, width, lanes):
+            total = low = high = simd.load_first(points, (neighbors[line, 0], column), lanes, width - column)
+            for place in range(1, k):
+                values = simd.load_first(points, (neighbors[line, as_index(place)], column), lanes, width - column)
+                total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
+            # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
+            mean = simd.minimum(simd.maximum(total / k, low), high)
+            simd.store_first(means, (lines[line], column), mean, width - column)
+
+
 @borrowing_kernel
 def _means(points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
     """Average each line's points, adding the nearest first."""
-    (count, k), width = neighbors.shape, points.shape[1]
-    for line in range(count):
-        for column in range(0, width, LANES):
-            total = low = high = simd.load_first(points, (neighbors[line, 0], column), LANES, width - column)
-            for place in range(1, k):
-                values = simd.load_first(points, (neighbors[line, as_index(place)], column), LANES, width - column)
-                total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
-            # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
-            simd.store_first(
-                means, (lines[line], column), simd.minimum(simd.maximum(total / k, low), high), width - column
-            )
+    if points.shape[1] <= 2:  # a wider load would fetch the next cache line too, even under a mask
+        _average(points, neighbors, means, lines, 2)
+    else:
+        _average(points, neighbors, means, lines, LANES)
 
 
 @kernel
