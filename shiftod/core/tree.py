@@ -10,12 +10,14 @@ from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import LANES
+from shiftod.core.sorting import BLOCK, pad_keys, sort_keys
 from shiftod.core.threads import run_each, spans
 
 Piece = tuple[int, int, int]  # the start, stop and depth of a range still to be split
 
 LEAF = 32
 _SAMPLE = 32
+_FARTHEST_NUDGE = 0.2
 _ROWS_PER_THREAD = 8192
 
 
@@ -61,6 +63,28 @@ def _choose_cut(points: Floats, ids: Ints) -> tuple[int, float]:
 
 
 @inline
+def _nudge(points: Floats, ids: Ints, column: int, pivot: float, keys: Ints) -> float:
+    """Move the pivot of a small node a little, if both sides can then do with the fewest leaves."""
+    count, low, left = len(ids), pivot, 0
+    for point in ids:
+        value = points[as_index(point), as_index(column)]
+        low, left = min(low, value), left + (value <= pivot)
+    leaves = (count + LEAF - 1) // LEAF
+    left_leaves = min(max(int(left * leaves / count + 0.5), 1), leaves - 1)
+    wanted = min(max(left, count - (leaves - left_leaves) * LEAF), left_leaves * LEAF)
+    if not 0 < abs(wanted - left) <= _FARTHEST_NUDGE * count:
+        return pivot
+    for place, point in enumerate(ids):
+        offset = np.float32(points[as_index(point), as_index(column)] - low)
+        keys[place] = offset.view(np.int32) & ~(BLOCK - 1) | place
+    pad_keys(keys, count)
+    sort_keys(keys, count)
+    if keys[wanted - 1] // BLOCK == keys[wanted] // BLOCK:  # equal values stay together
+        return pivot
+    return points[ids[keys[wanted - 1] % BLOCK], column]
+
+
+@inline
 def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints) -> int:
     """Move the ids with a value up to the pivot to the front, keeping their order. Count them."""
     left, right = np.uint64(0), np.uint64(0)
@@ -80,7 +104,7 @@ def _split(points: Floats, order: Ints, spare: Ints, piece: Piece, size: int) ->
 
     A cut is a line of four: the place where its right side begins, its depth, its column and its pivot.
     """
-    spare = spare[piece[0] :]
+    spare, keys = spare[piece[0] :], np.empty(2 * BLOCK, np.int32)
     waiting = [piece]
     pieces, cuts = waiting[:0], [0.0][:0]
     while waiting:
@@ -90,6 +114,8 @@ def _split(points: Floats, order: Ints, spare: Ints, piece: Piece, size: int) ->
                 pieces.append((start, stop, depth))
             continue
         column, pivot = _choose_cut(points, order[start:stop])
+        if stop - start <= BLOCK:
+            pivot = _nudge(points, order[start:stop], column, pivot, keys)
         middle = start + _partition(points, order[start:stop], column, pivot, spare)
         if not start < middle < stop:  # rounding; any cut is valid, as boxes come from the data
             middle = (start + stop) // 2

@@ -108,7 +108,7 @@ class ShiftDetector(_Shifter, NeighborDetector):
     def _score(self, moves: Floats, survey: Survey, k: int) -> Floats:
         if self.adds_neighbors:
             moves = moves + sum_over(self._moves, survey.rows.neighbors, k)
-        return moves * survey.cloud.space.unit
+        return moves if (unit := survey.cloud.space.unit) == 1 else moves * unit
 
 
 class MOD(ShiftDetector):
