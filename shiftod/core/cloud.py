@@ -65,10 +65,10 @@ class Cloud:
         """Turn the k nearest points into the k nearest rows, in place unless `keep`. New rows have no `own_ids`."""
         if self.n_rows == len(self):
             return found
-        if (missing := k - found.neighbors.shape[1]) or keep:
-            found = Graph(
-                np.pad(found.distances, [(0, 0), (0, missing)]), np.pad(found.neighbors, [(0, 0), (0, missing)])
-            )
+        if keep or found.neighbors.shape[1] < k:
+            points, found = found, Graph.empty(len(found.neighbors), k)
+            for source, target in zip(points, found, strict=True):
+                target[:, : source.shape[1]] = source
         repeat_copies(found, self.counts, np.full(len(found.neighbors), -1, np.int32) if own_ids is None else own_ids)
         return found
 

@@ -1,5 +1,6 @@
 """Exact neighbour search among vectors: choose a path from the data, and run it in blocks."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
 _FEW_COLUMNS = 3  # the tree always wins
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
-_LEAST_WORK = 4e5  # in rough cycles: less is done before a thread has started
+_LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
 _ENTRIES_PER_BLOCK = 2**16
 
 
@@ -78,26 +79,18 @@ class VectorIndex:
 
     def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
         """See `Index.search`."""
-        count, width = self.points.shape
         if k not in self._plans:
             self._plans[k] = self.plan(k)
         use_tiles, pairs_per_query = self._plans[k]
         own = queries is None
         if queries is None:
-            queries, rows, starts = self.points, self.tree.order[:count], self.tree.starts
+            queries, rows, starts = self.points, self.tree.order[: len(self.points)], self.tree.starts
             homes = starts[:-1]
         else:
             rows, starts, homes = self._packets(queries)
             use_tiles = use_tiles and in_range(self.frame, queries)
-        worth_a_thread = max(32, _LEAST_WORK / (pairs_per_query * width / 8 + 20 * k + 200))
-        size = min(
-            _WORK_PER_BLOCK / (pairs_per_query * width),
-            _ENTRIES_PER_BLOCK / k,
-            max(len(rows) / (8 * self.threads), worth_a_thread),
-        )
         tiles = self.tiles if use_tiles else None
-        if use_tiles:
-            size = min(max(size, 8 * GROUP), 32 * GROUP)
+        size = self._block_size(len(rows), k, Plan(use_tiles, pairs_per_query))
 
         def search_block(packets: slice) -> None:
             block_starts = starts[packets.start : packets.stop + 1]
@@ -110,7 +103,14 @@ class VectorIndex:
                 search_tiles(tiles, self.points, queries, block, home, own, self.norm, found)
             visit(block, found)
 
-        run_each(search_block, spans(len(homes), round(size * len(homes) / len(rows))), self.threads, "Searching")
+        run_each(search_block, spans(len(homes), math.ceil(size * len(homes) / len(rows))), self.threads, "Searching")
+
+    def _block_size(self, n_queries: int, k: int, plan: Plan) -> float:
+        """Enough work to be worth a thread, and little enough to share out evenly and to let Ctrl-C through."""
+        cells = plan.pairs_per_query * self.points.shape[1]
+        rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * self.threads), 8)
+        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / (rounds * self.threads or 1))
+        return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size
 
     def _packets(self, queries: Floats) -> tuple[Ints, Ints, Ints]:
         """Group queries by leaf. Give their order, and each packet's start and place in the tree."""

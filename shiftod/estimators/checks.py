@@ -119,10 +119,13 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
     options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}
     try:
         is_ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
-        if estimator is not None:
-            values = validate_data(estimator, X, reset=fitting, skip_check_array=bool(is_ready), **options)
-        else:
+        if estimator is None:
             values = X if is_ready else check_array(X, **options)
+        elif is_ready and fitting:  # scikit-learn's hunt for column names would be a sixth of a small fit
+            values, estimator.n_features_in_ = X, X.shape[1]
+            vars(estimator).pop("feature_names_in_", None)
+        else:
+            values = validate_data(estimator, X, reset=fitting, skip_check_array=bool(is_ready), **options)
     except (ValueError, TypeError, OverflowError):
         _locate_text(X)
         raise
