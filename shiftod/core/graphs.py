@@ -83,8 +83,23 @@ class RowGroups(NamedTuple):
 
     @classmethod
     def of(cls, inverse: Ints, counts: Ints) -> "RowGroups":
-        keys = inverse.astype(np.int64) << 32 | np.arange(len(inverse))  # faster than a stable argsort
-        return cls(np.sort(keys).astype(np.int32), np.concatenate(([0], counts.cumsum())).astype(np.int32))
+        groups = cls(np.empty_like(inverse), np.empty(len(counts) + 1, np.int32))
+        _fill_groups(inverse, counts, groups)
+        return groups
+
+
+@borrowing_kernel
+def _fill_groups(inverse: Ints, counts: Ints, groups: RowGroups) -> None:
+    """A counting sort. Each start begins at its group's end, and moves down as the group fills."""
+    total = 0
+    for point in range(len(counts)):
+        total += counts[point]
+        groups.starts[point] = total
+    groups.starts[-1] = total
+    for row in range(len(inverse) - 1, -1, -1):
+        point = as_index(inverse[row])
+        groups.starts[point] -= 1
+        groups.rows[as_index(groups.starts[point])] = row
 
 
 @borrowing_kernel

@@ -1,10 +1,14 @@
 """Search by tiles of float32 matrix products, for data in which a tree prunes little.
 
-A product only proposes candidates: it gives a lower bound of a squared Euclidean distance, with
-every rounding allowed for. The few that remain are measured with the arithmetic of `norms`.
-The product is our own, as a tile can then be tested while it is still in registers.
+A product only proposes candidates: it gives a lower bound of a total, with every rounding allowed
+for. The few that remain are measured with the arithmetic of `norms`. The product is our own, as
+a tile can then be tested while it is still in registers.
+
+A squared gap is x^2 + y^2 - 2xy, and an absolute one is 2 max(x, y) - x - y. So either total is
+a term for each point, plus a "product" of the two.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +16,7 @@ import numpy as np
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Graph, Ints, Singles, as_index
 from shiftod.core.jit import inline, kernel, step
-from shiftod.core.norms import totals_to
+from shiftod.core.norms import EUCLIDEAN, MANHATTAN, totals_to
 from shiftod.core.shortlist import (
     UNBOUNDED,
     Shortlists,
@@ -24,11 +28,14 @@ from shiftod.core.shortlist import (
     report,
 )
 from shiftod.core.simd import Lanes
-from shiftod.core.tree import aligned_empty
+from shiftod.core.tree import LEAF, aligned_empty
+from shiftod.core.tree_search import totals_to_box
 
 # A tile is GROUP queries by PANEL points: twelve registers of sums.
 GROUP = 6
 PANEL = 2 * simd.REGISTER_BYTES // 4
+_SECTION = 128  # points that share a box
+_PACKET = LEAF // GROUP * GROUP  # queries that are held against a box at once
 _UNDERFLOW = 2.0**-100
 
 
@@ -37,7 +44,8 @@ class Frame(NamedTuple):
 
     center: Floats
     scale: float
-    error: float  # a product is off by at most this share of the two squared norms
+    unit: float  # what that multiplies a total by
+    error: float  # a product is off by at most this share of the two points' totals to the centre
 
 
 class Tiles(NamedTuple):
@@ -45,14 +53,17 @@ class Tiles(NamedTuple):
 
     frame: Frame
     order: Ints
-    panels: Singles  # (panel, column, lane); one more column holds the squared norms
+    panels: Singles  # (panel, column, lane); one more column holds the points' own terms
+    boxes: Floats  # (section, 2, column): the least and greatest values
 
 
-def choose_frame(sample: Floats, extent: float) -> Frame:
+def choose_frame(sample: Floats, extent: float, norm: int) -> Frame:
     """Centre on the bulk of the data, as the error grows with the distance from there."""
-    width = sample.shape[1]
-    scale = np.ldexp(1.0, min(30 - int(np.frexp(extent)[1]), 500))
-    return Frame(np.median(sample, axis=0), float(scale), (2 * width + 8) * 2.0**-24)
+    center, width = np.median(sample, axis=0), sample.shape[1]
+    scale = math.ldexp(1.0, min(30 - math.frexp(extent)[1], 500))
+    if norm == MANHATTAN:
+        return Frame(center, scale, scale, (3 * width + 8) * 2.0**-24)
+    return Frame(center, scale, scale * scale, (2 * width + 8) * 2.0**-24)
 
 
 def in_range(frame: Frame, queries: Floats) -> bool:
@@ -61,29 +72,34 @@ def in_range(frame: Frame, queries: Floats) -> bool:
 
 
 @step
-def _pack(frame: Frame, point: Floats, factor: float, panel: Singles, lane: int) -> float:
-    """Write `factor` times a point into a lane, and give a lower bound of its squared norm."""
-    squares = 0.0
+def _pack(frame: Frame, point: Floats, norm: int, factor: float, panel: Singles, lane: int) -> tuple[float, float]:
+    """Write a point into a lane, times `factor`. Give a lower bound of its own term, and its total to the centre."""
+    term = size = 0.0
     for column in range(len(point)):
         value = (point[column] - frame.center[column]) * frame.scale
         panel[column, lane] = factor * value
-        squares += value * value
-    return squares * (1 - frame.error) - _UNDERFLOW
+        term += -value if norm == MANHATTAN else value * value
+        size += abs(value) if norm == MANHATTAN else value * value
+    return term - frame.error * size - _UNDERFLOW, size
 
 
 @kernel
-def _fill_panels(points: Floats, tiles: Tiles) -> None:
+def _fill_panels(points: Floats, tiles: Tiles, norm: int) -> None:
     for place in range(len(points)):
-        panel, lane = tiles.panels[place // PANEL], place % PANEL
-        panel[-1, lane] = _pack(tiles.frame, points[tiles.order[place]], 1.0, panel, lane)
+        panel, lane, point = tiles.panels[place // PANEL], place % PANEL, points[tiles.order[place]]
+        panel[-1, lane] = _pack(tiles.frame, point, norm, 2.0 if norm == MANHATTAN else 1.0, panel, lane)[0]
+        low, high = tiles.boxes[place // _SECTION, 0], tiles.boxes[place // _SECTION, 1]
+        for column in range(len(point)):
+            low[column], high[column] = min(low[column], point[column]), max(high[column], point[column])
 
 
-def build_tiles(points: Floats, order: Ints, frame: Frame) -> Tiles:
+def build_tiles(points: Floats, order: Ints, frame: Frame, norm: int) -> Tiles:
     """Pack points in a tree's order, which puts a query's neighbours in few panels."""
     count, width = points.shape
-    tiles = Tiles(frame, order, aligned_empty((-(-count // PANEL), width + 1, PANEL), np.float32))
-    tiles.panels[-1] = np.nan  # padding fails every comparison
-    _fill_panels(points, tiles)
+    panels = aligned_empty((-(-count // PANEL), width + 1, PANEL), np.float32)
+    panels[-1] = np.nan  # padding fails every comparison
+    tiles = Tiles(frame, order, panels, np.tile([[np.inf], [-np.inf]], (-(-count // _SECTION), 1, width)))
+    _fill_panels(points, tiles, norm)
     return tiles
 
 
@@ -93,7 +109,8 @@ class _Batch(NamedTuple):
     queries: Floats
     rows: Ints
     points: Floats  # flat
-    norms: Floats
+    terms: Floats
+    sizes: Floats  # the totals to the centre
     cutoffs: Singles  # the radii, in the units of a product
     lists: Shortlists
 
@@ -110,14 +127,14 @@ def _confirm(batch: _Batch, query: int, norm: int) -> None:
 @step
 def _tighten(frame: Frame, batch: _Batch, query: int, norm: int) -> None:
     """Make room in a list of lower bounds."""
-    lists, unit = batch.lists, frame.scale * frame.scale
-    # With |y|^2 <= 2|x|^2 + 2|x - y|^2, the most that a bound falls short depends on the query alone.
-    shortfall = (7 * frame.error * abs(batch.norms[query]) + 8 * _UNDERFLOW) / unit
+    lists, unit = batch.lists, frame.unit
+    # As size(y) <= 2 size(x) + 2 total(x, y), the most that a bound falls short depends on the query alone.
+    shortfall = (7 * frame.error * batch.sizes[query] + 8 * _UNDERFLOW) / unit
     keep_within(lists, query, (kth_bound(lists, query) + shortfall) / (1 - 5 * frame.error))
     if lists.sizes[query] > lists.limit - lists.k // 2:  # ties, or closer than float32 can tell
         _confirm(batch, query, norm)
         lists.radii[query] = keep_best(lists, query, norm)
-    batch.cutoffs[query] = lists.radii[query] * unit - batch.norms[query]
+    batch.cutoffs[query] = lists.radii[query] * unit - batch.terms[query]
 
 
 @inline
@@ -126,37 +143,67 @@ def _propose(tiles: Tiles, panel: int, batch: _Batch, query: int, products: Lane
     within = products <= batch.cutoffs[query]
     if not simd.bits(within):
         return False
-    bounds = (simd.convert(products, np.float64) + batch.norms[query]) * (1 / (tiles.frame.scale * tiles.frame.scale))
+    bounds = (simd.convert(products, np.float64) + batch.terms[query]) * (1 / tiles.frame.unit)
     return offer(batch.lists, query, bounds, simd.load(tiles.order, panel * PANEL, PANEL), within) > batch.lists.limit
 
 
+@inline
+def _add_product(factor: float, values: Lanes, sums: Lanes, norm: int) -> Lanes:
+    return sums + simd.maximum(values, factor) if norm == MANHATTAN else simd.multiply_add(factor, values, sums)
+
+
+@inline
+def _multiply(panel: Singles, group: Singles, norm: int) -> tuple[Lanes, ...]:
+    """A tile: a line for each query of a group."""
+    a = b = c = d = e = f = simd.load(panel, (len(group), 0), PANEL)
+    for column in range(len(group)):
+        values, factors = simd.load(panel, (column, 0), PANEL), group[column]
+        a = _add_product(factors[0], values, a, norm)
+        b = _add_product(factors[1], values, b, norm)
+        c = _add_product(factors[2], values, c, norm)
+        d = _add_product(factors[3], values, d, norm)
+        e = _add_product(factors[4], values, e, norm)
+        f = _add_product(factors[5], values, f, norm)
+    return a, b, c, d, e, f
+
+
 @step
-def _scan_panel(tiles: Tiles, panel: int, groups: Singles, batch: _Batch, norm: int) -> None:
-    """Multiply a panel with every group of queries."""
-    width = groups.shape[1]
-    for group in range(len(groups)):
-        a = b = c = d = e = f = simd.load(tiles.panels, (panel, width, 0), PANEL)
-        for column in range(width):
-            values = simd.load(tiles.panels, (panel, column, 0), PANEL)
-            factors = groups[group, column]
-            a = simd.multiply_add(factors[0], values, a)
-            b = simd.multiply_add(factors[1], values, b)
-            c = simd.multiply_add(factors[2], values, c)
-            d = simd.multiply_add(factors[3], values, d)
-            e = simd.multiply_add(factors[4], values, e)
-            f = simd.multiply_add(factors[5], values, f)
-        first = as_index(group * GROUP)
-        crowded = (
-            _propose(tiles, panel, batch, first, a)
-            | _propose(tiles, panel, batch, as_index(first + 1), b) << 1
-            | _propose(tiles, panel, batch, as_index(first + 2), c) << 2
-            | _propose(tiles, panel, batch, as_index(first + 3), d) << 3
-            | _propose(tiles, panel, batch, as_index(first + 4), e) << 4
-            | _propose(tiles, panel, batch, as_index(first + 5), f) << 5
-        )
-        while crowded:
-            _tighten(tiles.frame, batch, group * GROUP + simd.lowest_bit(crowded), norm)
-            crowded &= crowded - 1
+def _scan_section(tiles: Tiles, section: int, groups: Singles, chosen: Ints, batch: _Batch, norm: int) -> None:
+    """Multiply a section's panels with the chosen groups of queries."""
+    start = section * (_SECTION // PANEL)
+    for panel in range(start, min(start + _SECTION // PANEL, len(tiles.panels))):
+        for group in chosen:
+            if norm == MANHATTAN:  # constants, so that the inner loop has no test
+                a, b, c, d, e, f = _multiply(tiles.panels[panel], groups[as_index(group)], MANHATTAN)
+            else:
+                a, b, c, d, e, f = _multiply(tiles.panels[panel], groups[as_index(group)], EUCLIDEAN)
+            first = as_index(group * GROUP)
+            crowded = (
+                _propose(tiles, panel, batch, first, a)
+                | _propose(tiles, panel, batch, as_index(first + 1), b) << 1
+                | _propose(tiles, panel, batch, as_index(first + 2), c) << 2
+                | _propose(tiles, panel, batch, as_index(first + 3), d) << 3
+                | _propose(tiles, panel, batch, as_index(first + 4), e) << 4
+                | _propose(tiles, panel, batch, as_index(first + 5), f) << 5
+            )
+            while crowded:
+                _tighten(tiles.frame, batch, group * GROUP + simd.lowest_bit(crowded), norm)
+                crowded &= crowded - 1
+
+
+@step
+def _choose_groups(tiles: Tiles, section: int, packets: Floats, radii: Floats, norm: int, chosen: Ints) -> int:
+    """List the groups in which some query reaches a section's box, and count them."""
+    count = 0
+    for packet in range(len(packets)):
+        first = packet * _PACKET
+        size = min(_PACKET, len(radii) - first)
+        totals = totals_to_box(tiles.boxes, section, packets[packet], norm)
+        reached = simd.bits(totals <= simd.load_first(radii, first, LEAF, size)) & (1 << size) - 1
+        for lane in range(0, size, GROUP):
+            chosen[count] = (first + lane) // GROUP
+            count += reached >> lane & (1 << GROUP) - 1 != 0
+    return count
 
 
 @kernel
@@ -167,17 +214,24 @@ def search_tiles(
 
     With `own`, the queries are the points, and none is its own neighbour.
     """
-    count, n_panels = len(rows), len(tiles.panels)
-    groups = np.zeros((-(-count // GROUP), points.shape[1], GROUP), np.float32)
+    count, width, n_sections = len(rows), points.shape[1], len(tiles.boxes)
+    groups = np.zeros((-(-count // GROUP), width, GROUP), np.float32)
+    packets, chosen = np.zeros((-(-count // _PACKET), width, LEAF)), np.empty(len(groups), np.int32)
     lists = new_shortlists(count, found.neighbors.shape[1] + own)
     cutoffs = np.full(len(groups) * GROUP, np.nan, np.float32)
-    batch = _Batch(queries, rows, points.reshape(-1), np.zeros(count), cutoffs, lists)
+    batch = _Batch(queries, rows, points.reshape(-1), np.zeros(count), np.zeros(count), cutoffs, lists)
     for query in range(count):
-        batch.norms[query] = _pack(tiles.frame, queries[rows[query]], -2.0, groups[query // GROUP], query % GROUP)
+        point, factor = queries[rows[query]], 2.0 if norm == MANHATTAN else -2.0
+        batch.terms[query], batch.sizes[query] = _pack(
+            tiles.frame, point, norm, factor, groups[query // GROUP], query % GROUP
+        )
         lists.radii[query], cutoffs[query] = UNBOUNDED, np.inf
-    for turn in range(n_panels):  # outward from home, so that the radii fall early
-        offset = -(turn + 1) // 2 if turn % 2 else turn // 2
-        _scan_panel(tiles, (home // PANEL + offset) % n_panels, groups, batch, norm)
+        for column in range(width):
+            packets[query // _PACKET, column, query % _PACKET] = point[column]
+    for turn in range(n_sections):  # outward from home, so that the radii fall early
+        section = (home // _SECTION + (-(turn + 1) // 2 if turn % 2 else turn // 2)) % n_sections
+        size = _choose_groups(tiles, section, packets, lists.radii, norm, chosen)
+        _scan_section(tiles, section, groups, chosen[:size], batch, norm)
     for query in range(count):
         _tighten(tiles.frame, batch, query, norm)
         _confirm(batch, query, norm)

@@ -15,12 +15,12 @@ _SECOND_GUESS = 3
 
 
 @inline
-def _totals_to_box(tree: Tree, node: int, packet: Floats, norm: int) -> Lanes:
+def totals_to_box(boxes: Floats, node: int, packet: Floats, norm: int) -> Lanes:
     """Each query's total to a node's box. Rounding is monotone, so no point inside has less."""
     total = simd.full(0.0, LEAF)
     for column in range(len(packet)):
         values = simd.load(packet, (column, 0), LEAF)
-        nearest = simd.minimum(simd.maximum(values, tree.boxes[node, 0, column]), tree.boxes[node, 1, column])
+        nearest = simd.minimum(simd.maximum(values, boxes[node, 0, column]), boxes[node, 1, column])
         total = add_gap(total, nearest - values, norm)
     return total
 
@@ -50,7 +50,7 @@ def _walk(tree: Tree, packet: Floats, guide: Floats, norm: int, lists: Shortlist
         height -= 1
         node = as_index(stack[as_index(height)])
         radii = simd.load(lists.radii, 0, LEAF)
-        reached = simd.bits(_totals_to_box(tree, node, packet, norm) <= radii)
+        reached = simd.bits(totals_to_box(tree.boxes, node, packet, norm) <= radii)
         if not reached:
             continue
         if node < n_leaves:

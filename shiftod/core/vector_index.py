@@ -40,11 +40,11 @@ class VectorIndex:
     @cached_property
     def frame(self) -> Frame:
         low, high = self.tree.boxes[self.tree.root]
-        return choose_frame(self.points[:: max(1, len(self.points) // 64)], (high - low).max())
+        return choose_frame(self.points[:: max(1, len(self.points) // 64)], (high - low).max(), self.norm)
 
     @cached_property
     def tiles(self) -> Tiles:
-        return build_tiles(self.points, self.tree.order, self.frame)
+        return build_tiles(self.points, self.tree.order, self.frame, self.norm)
 
     def plan(self, k: int) -> Plan:
         """Search for a few points in the tree, and compare its counted work with that of tiles."""
@@ -53,8 +53,6 @@ class VectorIndex:
             return Plan(False, count)
         if width <= _FEW_COLUMNS:
             return Plan(False, 4 * LEAF * (2 + k / 6))
-        # Measured costs of 32 pairs, in units of one column of a tile.
-        affordable = _PROBES * (count / LEAF) * (width + 6) / (6 * width + 40)
         rows = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]
         rounds = np.ascontiguousarray(rows.reshape(-1, 3).T)  # each covers the whole order
         found, alone = Graph.empty(rounds.shape[1], min(k, count - 1)), np.arange(rounds.shape[1] + 1)
@@ -62,19 +60,27 @@ class VectorIndex:
         for rows in rounds:
             scans += search_tree(self.tree, self.points, rows, alone, True, self.norm, found)
             probed += len(rows)
-            if scans > affordable:
+            if self._tiles_pay(scans / _PROBES, k):  # whatever the other probes would find
                 break
-        # The first scans only fill a shortlist, which tiles have to do as well.
-        if scans - probed * (4 + k / 6) > affordable * probed / _PROBES and self._tiles_resolve(rows, found):
+        if self._tiles_pay(scans / probed, k) and self._tiles_resolve(rows, found):
             return Plan(True, count)
         return Plan(False, 4 * LEAF * scans / probed)
 
+    def _tiles_pay(self, scans: float, k: int) -> bool:
+        """Tell whether tiles are less work than so many scans of a leaf for each query. The costs are measured."""
+        count, width = self.points.shape
+        # Tiles skip more coarsely than the tree, and test every box.
+        panels = min(count / LEAF, 4.5 * scans) + count / 900
+        # The first scans only fill a shortlist, which tiles have to do as well.
+        return (scans - 4 - k / 6) * (6 * width + 40) > panels * (width + 6)
+
     def _tiles_resolve(self, rows: Ints, found: Graph) -> bool:
         """Tell whether float32 can part these points' neighbours from the other points."""
-        if self.norm == MANHATTAN or self.frame.error > 0.01:
+        if self.frame.error > 0.01:
             return False
-        errors = self.frame.error * np.square(self.points[rows] - self.frame.center).sum(axis=1)
-        radii = np.square(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
+        total = np.abs if self.norm == MANHATTAN else np.square
+        errors = self.frame.error * total(self.points[rows] - self.frame.center).sum(axis=1)
+        radii = total(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
         return bool(np.mean(20 * errors < radii) >= 0.75)
 
     def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:

@@ -30,7 +30,7 @@ def test_each_path_gives_the_twins_bits(forced_path, shape, width, k):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("width", [1, 5, 70])
-def test_manhattan_gives_the_twins_bits(shape, width):
+def test_manhattan_gives_the_twins_bits(forced_path, shape, width):
     X = sample(shape, 400, width)
     assert_same_graph(kneighbors(X, 12, "manhattan"), naive.kneighbors(X, 12, "manhattan"))
 
