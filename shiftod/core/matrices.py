@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shiftod.core import simd
 from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import kernel
 from shiftod.core.norms import AS_GIVEN
 from shiftod.core.ordering import collapse_rows
 from shiftod.core.pooled import Pooled, PooledSpace
-from shiftod.core.shortlist import UNBOUNDED, append, new_shortlists, report, shrink
+from shiftod.core.shortlist import UNBOUNDED, WIDEST_OFFER, new_shortlists, offer, report, shrink
 from shiftod.core.space import Visitor
 from shiftod.core.threads import run_each, spans
 
@@ -31,14 +32,14 @@ Rows = Pooled[MatrixPool]
 def pool_matrix(distances: Floats, threads: int) -> Rows:
     """Turn a square matrix into points, in order of their sorted distances and then of position."""
     # Most rows differ within their few least distances, and so need no whole sort, nor any comparison.
-    glimpses = np.empty((len(distances), min(len(distances), _GLIMPSE)))
+    glimpses, everyone = np.empty((len(distances), min(len(distances), _GLIMPSE))), np.arange(len(distances))
 
-    def glimpse(span: slice) -> None:
-        glimpses[span] = np.sort(np.partition(distances[span], glimpses.shape[1] - 1)[:, : glimpses.shape[1]])
+    def keep(lines: Ints, found: Graph) -> None:
+        glimpses[lines] = found.distances
 
-    run_each(glimpse, spans(len(distances), _ENTRIES_PER_BLOCK // 8 // len(distances)), threads)
+    _search(distances, everyone, everyone, glimpses.shape[1], False, keep, threads)
     _, ranks, counts = collapse_rows(glimpses)
-    owners, finer = np.arange(len(distances)), np.zeros(len(distances))
+    owners, finer = everyone.copy(), np.zeros(len(distances))
     if len(alike := np.flatnonzero(counts[ranks] > 1)):
         lines = distances[alike]
         _, firsts, inverse = np.unique(collapse_rows(lines)[1], return_index=True, return_inverse=True)
@@ -54,16 +55,32 @@ def _rows(points: Rows) -> Ints:
 
 
 @kernel
-def _select(distances: Floats, rows: Ints, columns: Ints, own_ids: Ints, found: Graph) -> None:
-    """Find the least of each row's distances in some columns."""
-    lists = new_shortlists(1, found.neighbors.shape[1] + (own_ids[0] >= 0))
-    for line, row in enumerate(rows):
+def _select(distances: Floats, rows: Ints, ids: Ints, lines: Ints, own: bool, found: Graph) -> None:
+    """Find the least of each line's distances. `ids` has each column's point, or -1, and is padded."""
+    lists, width = new_shortlists(1, found.neighbors.shape[1] + own), distances.shape[1]
+    for place, line in enumerate(lines):
         lists.sizes[0], lists.radii[0] = 0, UNBOUNDED
-        for point, column in enumerate(columns):
-            distance = distances[as_index(row), as_index(column)] + 0.0  # which turns -0 into 0
-            if distance <= lists.radii[0] and append(lists, as_index(0), distance, point) > lists.limit:
+        for start in range(0, width, WIDEST_OFFER):
+            totals = simd.load_first(distances, (rows[line], start), WIDEST_OFFER, width - start) + 0.0  # -0 becomes 0
+            points = simd.load(ids, start, WIDEST_OFFER)
+            within = (totals <= lists.radii[0]) & (points >= 0)
+            if simd.bits(within) and offer(lists, as_index(0), totals, points, within) > lists.limit:
                 shrink(lists, as_index(0), AS_GIVEN)
-        report(lists, AS_GIVEN, own_ids[line : line + 1], found, line)
+        report(lists, AS_GIVEN, lines[place : place + 1], found, place)
+
+
+def _search(distances: Floats, rows: Ints, columns: Ints, k: int, own: bool, visit: Visitor, threads: int) -> None:
+    """As `Index.search`, where the queries are some rows and the points some columns."""
+    ids = np.full(distances.shape[1] + WIDEST_OFFER, -1, np.int32)
+    ids[columns] = np.arange(len(columns))
+
+    def search_block(span: slice) -> None:
+        lines = np.arange(span.start, span.stop, dtype=np.int32)
+        found = Graph.empty(len(lines), k)
+        _select(distances, rows, ids, lines, own, found)
+        visit(lines, found)
+
+    run_each(search_block, spans(len(rows), _ENTRIES_PER_BLOCK // len(ids)), threads, "Searching")
 
 
 @kernel
@@ -85,16 +102,8 @@ class MatrixIndex(NamedTuple):
     def search(self, k: int, visit: Visitor, queries: Rows | None = None) -> None:
         asked = self.points if queries is None else queries
         # Only new rows know their distances to fitted ones, whichever of the two is asking.
-        distances = asked.pool.distances if self.points.pool.is_fitted else self.points.pool.distances.T
-        rows, columns = _rows(asked), _rows(self.points)
-
-        def search_block(span: slice) -> None:
-            lines = np.arange(span.start, span.stop, dtype=np.int32)
-            found = Graph.empty(len(lines), k)
-            _select(distances, rows[span], columns, lines if queries is None else np.full_like(lines, -1), found)
-            visit(lines, found)
-
-        run_each(search_block, spans(len(rows), _ENTRIES_PER_BLOCK // len(columns)), self.threads, "Searching")
+        distances = asked.pool.distances if self.points.pool.is_fitted else self.points.pool.distances.T.copy()
+        _search(distances, _rows(asked), _rows(self.points), k, queries is None, visit, self.threads)
 
 
 class MatrixSpace(PooledSpace):

@@ -25,6 +25,13 @@ def _center_and_spread(ordered: Floats, kind: str) -> tuple[float, float]:
     return low + span * shares.mean(), span * shares.std()
 
 
+def sorted_columns(X: Floats) -> Floats:
+    """A line for each column, with its values in rising order."""
+    ordered = X.T.copy()
+    ordered.sort()
+    return ordered
+
+
 class Scaler(NamedTuple):
     """A value becomes `(value - center) / spread`."""
 
@@ -36,7 +43,11 @@ class Scaler(NamedTuple):
         """The kinds are "none", "standard", "minmax" and "robust". NaN is passed over."""
         if kind == "none":
             return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        ordered = np.sort(np.ascontiguousarray(X.T))
+        return cls.of_sorted(sorted_columns(X), kind)
+
+    @classmethod
+    def of_sorted(cls, ordered: Floats, kind: str) -> "Scaler":
+        """As `fit`, given `sorted_columns`."""
         return cls(*np.array([_center_and_spread(column[: column.searchsorted(np.nan)], kind) for column in ordered]).T)
 
     def apply(self, X: Floats) -> Floats:

@@ -204,6 +204,10 @@ def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
     )
 
 
+def _read(builder: Any, address: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
+
+
 @_operation
 def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """`width` items from `array[index]` on, along a contiguous last axis."""
@@ -213,7 +217,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, signature, args, _size(vector.width))
-        return builder.load(builder.bitcast(address, context.get_value_type(vector).as_pointer()), align=1)
+        return _read(builder, address, context.get_value_type(vector))
 
     return vector(array, index, width), emit
 
@@ -229,7 +233,15 @@ def load_first(_: Any, array: Any, index: Any, width: Any, count: Any) -> Any:
         mask, extent = _first_lanes(context, builder, args[3], vector.width)
         zeros = context.get_value_type(vector)(None)
         address = _address(context, builder, signature, args, extent)
-        return _call(builder, "masked.load", zeros.type, address, _INT32(1), mask, zeros)
+        lanes = cgutils.alloca_once(builder, zeros.type)
+        # A stream of masked loads gets no prefetching, so a long vector that is full has a plain one.
+        is_plain = builder.icmp_signed("==", extent, _size(vector.width)) if vector.width > 8 else cgutils.false_bit
+        with builder.if_else(is_plain) as (plain, masked):
+            with plain:
+                builder.store(_read(builder, address, zeros.type), lanes)
+            with masked:
+                builder.store(_call(builder, "masked.load", zeros.type, address, _INT32(1), mask, zeros), lanes)
+        return builder.load(lanes)
 
     return vector(array, index, width, types.intp), emit
 

@@ -9,7 +9,7 @@ import numpy as np
 from shiftod.core.arrays import Floats, Graph, Ints
 from shiftod.core.norms import MANHATTAN
 from shiftod.core.space import Visitor
-from shiftod.core.threads import run_each, spans
+from shiftod.core.threads import free_threads, run_each, spans
 from shiftod.core.tiles import GROUP, Frame, Tiles, build_tiles, choose_frame, in_range, search_tiles
 from shiftod.core.tree import LEAF, build_tree
 from shiftod.core.tree_search import home_leaves, search_tree
@@ -114,8 +114,9 @@ class VectorIndex:
     def _block_size(self, n_queries: int, k: int, plan: Plan) -> float:
         """Enough work to be worth a thread, and little enough to share out evenly and to let Ctrl-C through."""
         cells = plan.pairs_per_query * self.points.shape[1]
-        rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * self.threads), 8)
-        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / (rounds * self.threads or 1))
+        threads = free_threads(self.threads)
+        rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
+        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / (rounds * threads or 1))
         return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size
 
     def _packets(self, queries: Floats) -> tuple[Ints, Ints, Ints]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from shiftod.core.arrays import Floats
+from shiftod.core.arrays import Floats, Ints, as_index
+from shiftod.core.jit import kernel
 from shiftod.core.scaling import Scaler
 
 View = Callable[[Floats], Floats]
@@ -14,19 +15,41 @@ View = Callable[[Floats], Floats]
 _RIDGE = 0.01  # of the mean variance, so that a direction without any cannot blow up
 
 
+@kernel
+def _interpolate(rows: Floats, starts: Ints, values: Floats, scores: Floats) -> Floats:
+    """`np.interp` for each column. Its search has no branch, and so is several times faster on unsorted rows."""
+    result = np.empty(rows.shape)
+    for column in range(rows.shape[1]):
+        first, last = starts[column], starts[column + 1] - 1
+        for row in range(len(rows)):
+            value, place, size = min(max(rows[row, column], values[first]), values[last]), first, last - first + 1
+            while size > 1:
+                place += size // 2 * (values[as_index(place + size // 2)] <= value)
+                size -= size // 2
+            result[row, column] = scores[place]
+            if value > values[place]:
+                slope = (scores[place + 1] - scores[place]) / (values[place + 1] - values[place])
+                result[row, column] += slope * (value - values[place])
+    return result
+
+
 class NormalScores(NamedTuple):
     """Replaces each value by the Gaussian's at the same rank."""
 
-    values: list[Floats]
-    scores: list[Floats]
+    starts: Ints  # where each column's distinct values begin
+    values: Floats
+    scores: Floats
 
     @classmethod
-    def fit(cls, sample: Floats) -> "NormalScores":
-        columns = [np.unique(column, return_counts=True) for column in sample.T]
-        return cls([values for values, _ in columns], [ndtri((n.cumsum() - n / 2) / len(sample)) for _, n in columns])
+    def of_sorted(cls, ordered: Floats) -> "NormalScores":
+        """Fit on `sorted_columns`."""
+        count = ordered.shape[1]
+        places = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 0)
+        ranks = places % count + np.diff(places, append=ordered.size) / 2
+        return cls(places.searchsorted(np.arange(0, ordered.size + 1, count)), ordered.take(places), ndtri(ranks / count))
 
     def apply(self, rows: Floats) -> Floats:
-        return np.column_stack([np.interp(*parts) for parts in zip(rows.T, self.values, self.scores, strict=True)])
+        return _interpolate(np.ascontiguousarray(rows), *self)
 
 
 class Whitening(NamedTuple):
@@ -36,8 +59,7 @@ class Whitening(NamedTuple):
     basis: Floats
 
     @classmethod
-    def fit(cls, sample: Floats, core: Floats) -> "Whitening":
-        scaler = Scaler.fit(sample, "standard")
+    def fit(cls, scaler: Scaler, core: Floats) -> "Whitening":
         variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(scaler.apply(core).T, bias=True)))
         return cls(scaler, directions / np.sqrt(np.maximum(variances, 0) + (_RIDGE * variances.mean() or 1)))
 

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.blas import one_blas_thread
 from shiftod.core.cloud import Cloud
 from shiftod.core.norms import EUCLIDEAN
-from shiftod.core.scaling import Scaler
+from shiftod.core.scaling import Scaler, sorted_columns
 from shiftod.core.shifting import shift_once
 from shiftod.core.survey import Survey
 from shiftod.core.threads import run_each, spans
@@ -104,6 +105,7 @@ class AutoShift(TableDetector):
             restore(points), restore(self._scaler.restore(ends)), rows - ends, column_names(self, rows.shape[1])
         )
 
+    @one_blas_thread()
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         self._threads = check_threads(self.n_jobs)
         self._scaler = Scaler.fit(points.repeat(counts, axis=0), "robust")
@@ -111,19 +113,21 @@ class AutoShift(TableDetector):
         rows = self._scaled(points).compress(self._varies, axis=1)
         owners = self._sampled = counts.cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
         sample = rows[owners]
+        ordered = sorted_columns(sample)
+        standard = Scaler.of_sorted(ordered, "standard")
         fixed: dict[str, View] = {
-            "range": Scaler.fit(sample, "minmax").apply,
-            "ranks": NormalScores.fit(sample).apply,
+            "range": Scaler.of_sorted(ordered, "minmax").apply,
+            "ranks": NormalScores.of_sorted(ordered).apply,
             "tamed": np.arcsinh,
         }
 
         # A first pass finds the core. Against the core alone, outliers cannot vouch for each other.
         judged = owners[_evenly(len(owners), 4 * self.reference_rows)]
-        wide = self._fit_gauges(fixed, rows[judged], rows[judged], sample, self.first_share)
+        wide = self._fit_gauges(fixed, rows[judged], rows[judged], standard, self.first_share)
         first = wide.round(9)  # so that rounding, which depends on the units, cannot part a tie
         is_core = first <= np.quantile(first, self.core_share)
         core = rows[judged[is_core]]
-        self._fit_gauges(fixed, rows[judged], core, sample, self.neighbor_share)
+        self._fit_gauges(fixed, rows[judged], core, standard, self.neighbor_share)
 
         distinct = rows[np.unique(owners)]
         self._close = _Gauge(
@@ -132,6 +136,7 @@ class AutoShift(TableDetector):
         self._close.calibrate(self._close.steps(rows[judged]))
         return self._score(rows)
 
+    @one_blas_thread()
     def score_queries(self, queries: Floats) -> Floats:
         return self._score(self._scaled(queries).compress(self._varies, axis=1))
 
@@ -145,9 +150,9 @@ class AutoShift(TableDetector):
         with np.errstate(over="ignore"):
             return self._scaler.apply(points).clip(-_FARTHEST, _FARTHEST)
 
-    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, sample: Floats, share: float) -> Floats:
+    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, standard: Scaler, share: float) -> Floats:
         """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
-        views = fixed | {"whitened": Whitening.fit(sample, core).apply}
+        views = fixed | {"whitened": Whitening.fit(standard, core).apply}
         reference = core[_evenly(len(core), self.reference_rows)]
         k = max(3, int(share * len(reference)))
         self._gauges = [_Gauge(views[name], reference, k, self._threads) for name in self.views]

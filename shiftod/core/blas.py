@@ -1,0 +1,31 @@
+"""Keep BLAS to one thread. Its idle threads spin for a tenth of a second, on the cores that ours need."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
+
+_thread_pools = cache(ThreadpoolController)
+
+_lock = threading.Lock()
+_limit = ExitStack()
+_users = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit holds for the whole process, so the first thread in sets it and the last one out lifts it."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()
