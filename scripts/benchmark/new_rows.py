@@ -24,16 +24,9 @@ def _scoring(make: Callable[[], Any], count: int) -> Contender:
 
 def cases() -> Iterator[Case]:
     for n, width, count in (100_000, 2, 1), (100_000, 2, 20_000), (10_000, 50, 1), (10_000, 50, 5000):
-        for kind in (KNN, LOF, MOD, MODPlus, DOD, ODIN, AutoShift) if width == 2 else (KNN, MOD):
+        for kind in (KNN, LOF, MOD, MODPlus, DOD, ODIN, AutoShift) if width == 2 else (KNN, MOD, ODIN):
             name, peer = ("LOF", lof.LOF) if kind is LOF else ("KNN", knn.KNN)
             cores = -1 if count > 1 else 1  # for one row, starting threads costs PyOD milliseconds
             pyod = {f"PyOD's {name}": _scoring(partial(peer, n_neighbors=30, n_jobs=cores), count)}
             job = f"{kind.__name__}, {count:,} new row{'s' * (count > 1)}"
-            is_like_for_like = count == 1 or kind in (KNN, LOF)
-            yield Case(
-                job,
-                *generated("blobs", n, width),
-                _scoring(kind, count),
-                pyod,
-                2 if is_like_for_like and count > 1 else 1,
-            )
+            yield Case(job, *generated("blobs", n, width), _scoring(kind, count), pyod, 2 if count > 1 else 1)

@@ -70,4 +70,4 @@ class ODIN(NeighborDetector):
         return -in_degrees(work.survey.rows.neighbors, work.k, work.cloud.counts) / work.cloud.counts
 
     def score_queries(self, survey: Survey) -> Floats:
-        return 0.0 - count_reaching(survey.cloud, self._radii, survey.points)
+        return 0.0 - count_reaching(survey.cloud, self._radii, self.n_neighbors_, survey.points)

@@ -11,6 +11,7 @@ import numpy as np
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import allocating, inline, kernel, step
+from shiftod.core.norms import LANES
 from shiftod.core.tree import LEAF, Tree, build_tree
 
 
@@ -85,26 +86,30 @@ def new_scratch(tree: Tree, centroids: Floats) -> Scratch:
 
 
 @inline
-def _filter(weighed: WeighedTree, node: int, centroids: Floats, scratch: Scratch, depth: int) -> int:
+def _filter(weighed: WeighedTree, node: int, centroids: Floats, scratch: Scratch, depth: int, lanes: int) -> int:
     """Pass down the candidates that can be the nearest somewhere in a node's box, and count them."""
     given, kept, boxes = scratch.candidates[depth], scratch.candidates[as_index(depth + 1)], weighed.tree.boxes
-    best, least = as_index(0), np.inf
+    best, least, width = as_index(0), np.inf, centroids.shape[1]
     for place in range(scratch.n_candidates[depth]):
-        candidate, total = as_index(given[place]), 0.0
-        for column in range(centroids.shape[1]):
-            total += (centroids[candidate, column] - weighed.means[node, column]) ** 2
+        candidate, squares = as_index(given[place]), simd.full(0.0, lanes)
+        for column in range(0, width, lanes):
+            gaps = simd.load_first(centroids, (candidate, column), lanes, width - column)
+            gaps -= simd.load_first(weighed.means, (node, column), lanes, width - column)
+            squares += gaps * gaps
+        total = simd.add_up(squares)
         best, least = (candidate, total) if total < least else (best, least)
     count = 0
     for place in range(scratch.n_candidates[depth]):
-        candidate, lead = as_index(given[place]), 0.0
-        for column in range(centroids.shape[1]):  # its lead over the best, at the corner that favours it most
-            mine, theirs = centroids[candidate, column], centroids[best, column]
-            low, high = boxes[node, 0, column], boxes[node, 1, column]
-            lead += max(
-                (mine - theirs) * ((low - mine) + (low - theirs)), (mine - theirs) * ((high - mine) + (high - theirs))
-            )
+        candidate, leads = as_index(given[place]), simd.full(0.0, lanes)
+        for column in range(0, width, lanes):  # its lead over the best, at the corner that favours it most
+            mine = simd.load_first(centroids, (candidate, column), lanes, width - column)
+            theirs = simd.load_first(centroids, (best, column), lanes, width - column)
+            low = simd.load_first(boxes, (node, 0, column), lanes, width - column)
+            high = simd.load_first(boxes, (node, 1, column), lanes, width - column)
+            corner = simd.where(mine > theirs, high, low)
+            leads += (mine - theirs) * ((corner - mine) + (corner - theirs))
         kept[as_index(count)] = candidate
-        count += (lead > 0) | (candidate == best)
+        count += (simd.add_up(leads) > 0) | (candidate == best)
     scratch.n_candidates[as_index(depth + 1)] = count
     return count
 
@@ -149,7 +154,10 @@ def kmeans_step(weighed: WeighedTree, centroids: Floats, scratch: Scratch) -> fl
     while height:
         height -= 1
         node, depth = as_index(stack[as_index(height), 0]), as_index(stack[as_index(height), 1])
-        count = _filter(weighed, node, centroids, scratch, depth)
+        if centroids.shape[1] <= 2:
+            count = _filter(weighed, node, centroids, scratch, depth, 2)
+        else:
+            count = _filter(weighed, node, centroids, scratch, depth, LANES)
         candidates = scratch.candidates[as_index(depth + 1)]
         if count == 1:
             error += _assign_node(weighed, node, centroids, as_index(candidates[0]), scratch)

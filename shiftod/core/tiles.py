@@ -29,7 +29,7 @@ from shiftod.core.shortlist import (
 )
 from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, aligned_empty
-from shiftod.core.tree_search import totals_to_box
+from shiftod.core.tree_search import load_packet, totals_to_box
 
 # A tile is GROUP queries by PANEL points: twelve registers of sums.
 GROUP = 6
@@ -226,8 +226,8 @@ def search_tiles(
             tiles.frame, point, norm, factor, groups[query // GROUP], query % GROUP
         )
         lists.radii[query], cutoffs[query] = UNBOUNDED, np.inf
-        for column in range(width):
-            packets[query // _PACKET, column, query % _PACKET] = point[column]
+    for packet in range(len(packets)):
+        load_packet(queries, rows[packet * _PACKET : (packet + 1) * _PACKET], packets[packet])
     for turn in range(n_sections):  # outward from home, so that the radii fall early
         section = (home // _SECTION + (-(turn + 1) // 2 if turn % 2 else turn // 2)) % n_sections
         size = _choose_groups(tiles, section, packets, lists.radii, norm, chosen)

@@ -15,6 +15,14 @@ _SECOND_GUESS = 3
 
 
 @inline
+def load_packet(queries: Floats, rows: Ints, packet: Floats) -> None:
+    """Put some queries into the lanes of a packet, which has a line for each column."""
+    for lane, row in enumerate(rows):
+        for column in range(len(packet)):
+            packet[column, lane] = queries[as_index(row), column]
+
+
+@inline
 def totals_to_box(boxes: Floats, node: int, packet: Floats, norm: int) -> Lanes:
     """Each query's total to a node's box. Rounding is monotone, so no point inside has less."""
     total = simd.full(0.0, LEAF)
@@ -26,15 +34,22 @@ def totals_to_box(boxes: Floats, node: int, packet: Floats, norm: int) -> Lanes:
 
 
 @inline
+def totals_to_leaf(tree: Tree, leaf: int, packet: Floats, query: int, norm: int) -> Lanes:
+    """One query's total to each point of a leaf."""
+    total = simd.full(0.0, LEAF)
+    for column in range(len(packet)):
+        total = add_gap(total, simd.load(tree.blocks, (leaf, column, 0), LEAF) - packet[column, query], norm)
+    return total
+
+
+@inline
 def _scan_leaf(tree: Tree, leaf: int, packet: Floats, reached: int, norm: int, lists: Shortlists) -> None:
     """Offer a leaf's points to the queries whose bits are set."""
     ids = simd.load(tree.order, tree.starts[leaf], LEAF)
     while reached:
         query = as_index(simd.lowest_bit(reached))
         reached &= reached - 1
-        total = simd.full(0.0, LEAF)
-        for column in range(len(packet)):
-            total = add_gap(total, simd.load(tree.blocks, (leaf, column, 0), LEAF) - packet[column, query], norm)
+        total = totals_to_leaf(tree, leaf, packet, query, norm)
         within = total <= lists.radii[query]
         if len(packet) < 4 or simd.bits(within):  # in few columns the test is a toss-up, and costs more than it saves
             offer(lists, query, total, ids, within)
@@ -84,9 +99,7 @@ def search_tree(tree: Tree, queries: Floats, rows: Ints, starts: Ints, own: bool
     for number in range(len(starts) - 1):
         first, size = starts[number], starts[number + 1] - starts[number]
         used = simd.lane_numbers(LEAF) < size
-        for query in range(size):
-            for column in range(width):
-                packet[column, query] = queries[rows[first + query], column]
+        load_packet(queries, rows[first : first + size], packet)
         for column in range(width):
             guide[column] = simd.add_up(simd.where(used, simd.load(packet, (column, 0), LEAF), 0.0)) / size
         # First try a radius that sufficed next door, which spares most of the shrinking.
@@ -102,17 +115,3 @@ def search_tree(tree: Tree, queries: Floats, rows: Ints, starts: Ints, own: bool
             radius = _SECOND_GUESS * guess if 0 < radius == guess < UNBOUNDED / _SECOND_GUESS else UNBOUNDED
         guess = _GUESS_MARGIN * simd.largest(simd.where(used, simd.load(kth_totals, 0, LEAF), 0.0))
     return scans
-
-
-@kernel
-def home_leaves(tree: Tree, queries: Floats) -> Ints:
-    """The leaf that each query falls into."""
-    n_leaves = len(tree.blocks)
-    leaves = np.empty(len(queries), np.int64)
-    for row in range(len(queries)):
-        node = tree.root
-        while node >= n_leaves:
-            cut = node - n_leaves
-            node = tree.children[cut, np.int64(queries[row, tree.columns[cut]] > tree.pivots[cut])]
-        leaves[row] = node
-    return leaves

@@ -1,6 +1,5 @@
 """Exact neighbour search among vectors: choose a path from the data, and run it in blocks."""
 
-import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +7,13 @@ import numpy as np
 
 from shiftod.core.arrays import Floats, Graph, Ints
 from shiftod.core.norms import MANHATTAN
+from shiftod.core.packets import Packets
 from shiftod.core.space import Visitor
-from shiftod.core.threads import free_threads, run_each, spans
+from shiftod.core.threads import free_threads, run_each
 from shiftod.core.tiles import GROUP, Frame, Tiles, build_tiles, choose_frame, in_range, search_tiles
 from shiftod.core.tree import LEAF, build_tree
-from shiftod.core.tree_search import home_leaves, search_tree
+from shiftod.core.tree_reach import Reaches, count_in_tree, lay_out
+from shiftod.core.tree_search import search_tree
 
 _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
@@ -36,6 +37,7 @@ class VectorIndex:
         self.points, self.norm, self.threads = points, norm, threads
         self.tree = build_tree(points, threads)
         self._plans: dict[int, Plan] = {}
+        self._reaches: tuple[Floats, Reaches] | None = None
 
     @cached_property
     def frame(self) -> Frame:
@@ -83,33 +85,45 @@ class VectorIndex:
         radii = total(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
         return bool(np.mean(20 * errors < radii) >= 0.75)
 
-    def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
-        """See `Index.search`."""
+    def planned(self, k: int) -> Plan:
+        """`plan`, made once."""
         if k not in self._plans:
             self._plans[k] = self.plan(k)
-        use_tiles, pairs_per_query = self._plans[k]
-        own = queries is None
+        return self._plans[k]
+
+    def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
+        """See `Index.search`."""
+        plan, own = self.planned(k), queries is None
         if queries is None:
-            queries, rows, starts = self.points, self.tree.order[: len(self.points)], self.tree.starts
-            homes = starts[:-1]
+            queries, packets = self.points, Packets.of_leaves(self.tree)
         else:
-            rows, starts, homes = self._packets(queries)
-            use_tiles = use_tiles and in_range(self.frame, queries)
-        tiles = self.tiles if use_tiles else None
-        size = self._block_size(len(rows), k, Plan(use_tiles, pairs_per_query))
+            packets = Packets.of(self.tree, queries)
+            plan = plan._replace(use_tiles=plan.use_tiles and in_range(self.frame, queries))
+        tiles = self.tiles if plan.use_tiles else None
 
-        def search_block(packets: slice) -> None:
-            block_starts = starts[packets.start : packets.stop + 1]
-            block = rows[block_starts[0] : block_starts[-1]]
-            found = Graph.empty(len(block), k)
+        def search_block(span: slice) -> None:
+            rows, starts, homes = packets.part(span)
+            found = Graph.empty(len(rows), k)
             if tiles is None:
-                search_tree(self.tree, queries, block, block_starts - block_starts[0], own, self.norm, found)
+                search_tree(self.tree, queries, rows, starts, own, self.norm, found)
             else:
-                home = homes[(packets.start + packets.stop) // 2]
-                search_tiles(tiles, self.points, queries, block, home, own, self.norm, found)
-            visit(block, found)
+                search_tiles(tiles, self.points, queries, rows, homes[len(homes) // 2], own, self.norm, found)
+            visit(rows, found)
 
-        run_each(search_block, spans(len(homes), math.ceil(size * len(homes) / len(rows))), self.threads, "Searching")
+        run_each(search_block, packets.blocks(self._block_size(len(queries), k, plan)), self.threads, "Searching")
+
+    def count_reaching(self, radii: Floats, counts: Ints, k: int, queries: Floats) -> Floats:
+        """For each query, add up the counts of the points that have it within their radius, which holds about k."""
+        if self._reaches is None or self._reaches[0] is not radii:
+            self._reaches = radii, lay_out(self.tree, radii, counts)
+        reaches, packets, sums = self._reaches[1], Packets.of(self.tree, queries), np.zeros(len(queries))
+
+        def count_block(span: slice) -> None:
+            count_in_tree(self.tree, reaches, queries, *packets.part(span)[:2], self.norm, sums)
+
+        size = self._block_size(len(queries), k, self.planned(k))
+        run_each(count_block, packets.blocks(size), self.threads, "Searching")
+        return sums
 
     def _block_size(self, n_queries: int, k: int, plan: Plan) -> float:
         """Enough work to be worth a thread, and little enough to share out evenly and to let Ctrl-C through."""
@@ -118,13 +132,3 @@ class VectorIndex:
         rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
         size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / (rounds * threads or 1))
         return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size
-
-    def _packets(self, queries: Floats) -> tuple[Ints, Ints, Ints]:
-        """Group queries by leaf. Give their order, and each packet's start and place in the tree."""
-        leaves = home_leaves(self.tree, queries)
-        if len(leaves) == 1:
-            return np.zeros(1, np.int32), np.arange(2), self.tree.starts[leaves]
-        rows = leaves.argsort().astype(np.int32)
-        leaves = leaves[rows]
-        starts = np.flatnonzero((np.arange(len(rows)) - leaves.searchsorted(leaves)) % LEAF == 0)
-        return rows, np.append(starts, len(rows)), self.tree.starts[leaves[starts]]
