@@ -50,7 +50,7 @@ def _time_runs(contender: Contender, data: Any, pipe: Connection) -> None:
         seconds.append(time.perf_counter() - started)
         peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
         pipe.send((min(seconds) * contender.factor, peak / 1024))
-        if min(seconds) > _LONG_SECONDS * (1 if len(seconds) > 1 else 5):
+        if min(seconds) > _LONG_SECONDS * (1 if len(seconds) > 1 else 10):
             break
     pipe.send(None)
 

@@ -14,6 +14,8 @@ from shiftod.core.jit import allocating, inline, kernel, step
 from shiftod.core.norms import LANES
 from shiftod.core.tree import LEAF, Tree, build_tree
 
+_HOPELESS = 8  # with more candidates at a leaf, filtering costs as much as measuring, and seldom leaves one
+
 
 class WeighedTree(NamedTuple):
     """A tree, with what k-means needs to know of the rows under each node."""
@@ -30,6 +32,7 @@ class Scratch(NamedTuple):
 
     sizes: Floats
     pulls: Floats  # for each centroid, the sum of its rows' offsets from it
+    owners: Ints  # of a leaf's points
     candidates: Ints  # a line for each depth
     n_candidates: Ints
     stack: Ints  # (height, 2): a node and its depth
@@ -80,9 +83,8 @@ def new_scratch(tree: Tree, centroids: Floats) -> Scratch:
     candidates = np.zeros((levels, count), np.int32)
     for centroid in range(count):
         candidates[0, centroid] = centroid
-    return Scratch(
-        np.zeros(count), np.zeros(centroids.shape), candidates, np.full(levels, count), np.zeros((levels, 2), np.int64)
-    )
+    owners, stack = np.zeros(LEAF, np.int32), np.zeros((levels, 2), np.int64)
+    return Scratch(np.zeros(count), np.zeros(centroids.shape), owners, candidates, np.full(levels, count), stack)
 
 
 @inline
@@ -133,8 +135,17 @@ def _assign_leaf(weighed: WeighedTree, leaf: int, centroids: Floats, candidates:
         total = simd.full(0.0, LEAF)
         for column in range(centroids.shape[1]):
             gap = simd.load(blocks, (leaf, column, 0), LEAF) - centroids[as_index(candidate), column]
-            total += gap * gap
+            total = simd.multiply_add(gap, gap, total)
         owners, least = simd.where(total >= least, owners, candidate), simd.minimum(total, least)
+    error = simd.add_up(simd.where(weights > 0.0, least * weights, 0.0))
+    if len(candidates) > _HOPELESS:  # each owner has so few points that a pass for each point is less work
+        simd.store(scratch.owners, 0, owners)
+        for lane in range(weighed.tree.starts[leaf + 1] - weighed.tree.starts[leaf]):
+            owner, weight = as_index(scratch.owners[lane]), weighed.weights[leaf, lane]
+            scratch.sizes[owner] += weight
+            for column in range(centroids.shape[1]):
+                scratch.pulls[owner, column] += (blocks[leaf, column, lane] - centroids[owner, column]) * weight
+        return error
     for candidate in candidates:
         owner, owned = as_index(candidate), owners == candidate
         if simd.bits(owned):
@@ -142,7 +153,7 @@ def _assign_leaf(weighed: WeighedTree, leaf: int, centroids: Floats, candidates:
             for column in range(centroids.shape[1]):
                 offsets = simd.load(blocks, (leaf, column, 0), LEAF) - centroids[owner, column]
                 scratch.pulls[owner, column] += simd.add_up(simd.where(owned, offsets * weights, 0.0))
-    return simd.add_up(simd.where(weights > 0.0, least * weights, 0.0))
+    return error
 
 
 @step
@@ -154,11 +165,13 @@ def kmeans_step(weighed: WeighedTree, centroids: Floats, scratch: Scratch) -> fl
     while height:
         height -= 1
         node, depth = as_index(stack[as_index(height), 0]), as_index(stack[as_index(height), 1])
-        if centroids.shape[1] <= 2:
+        candidates = scratch.candidates[as_index(depth + 1)]
+        if node < n_leaves and scratch.n_candidates[depth] > _HOPELESS:
+            count, candidates = scratch.n_candidates[depth], scratch.candidates[depth]
+        elif centroids.shape[1] <= 2:
             count = _filter(weighed, node, centroids, scratch, depth, 2)
         else:
             count = _filter(weighed, node, centroids, scratch, depth, LANES)
-        candidates = scratch.candidates[as_index(depth + 1)]
         if count == 1:
             error += _assign_node(weighed, node, centroids, as_index(candidates[0]), scratch)
         elif node < n_leaves:
