@@ -7,7 +7,7 @@ without fused roundings. Lanes hold different pairs, never different columns of 
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Ints
+from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import borrowing_kernel, inline, step
 from shiftod.core.simd import Lanes
 from shiftod.core.threads import run_each, spans
@@ -39,7 +39,11 @@ def totals_to(query: Floats, points: Floats, ids: Ints, count: int, norm: int, t
     for start in range(0, count, LANES):
         rows = simd.convert(simd.load_first(ids, start, LANES, count - start), np.int64) * width
         total = simd.full(0.0, LANES)
-        for column in range(width):
+        for column in range(0, width - LANES + 1, LANES):
+            columns = simd.gather_runs(points, rows + column)
+            for offset in range(LANES):
+                total = add_gap(total, columns[offset] - query[as_index(column + offset)], norm)
+        for column in range(width - width % LANES, width):
             total = add_gap(total, simd.gather(points, rows + column) - query[column], norm)
         simd.store_first(totals, start, total, count - start)
 

@@ -108,7 +108,7 @@ def _places(lists: Shortlists, query: int, start: int, stop: int) -> Lanes:
 
 
 @step
-def _mend_order(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
+def _rank_by_counting(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
     """Order some sorted keys exactly, by counting the candidates with close keys that come before each."""
     distances, ids, keys, close = lists.totals[-1], lists.ids[-1], lists.keys[-1], 2 * lists.place_mask + 1
     for start in range(first, last, LANES):
@@ -134,6 +134,32 @@ def _mend_order(lists: Shortlists, query: int, norm: int, first: int, last: int)
 
 
 @inline
+def _sort_tied_ids(lists: Shortlists, query: int, first: int, last: int) -> bool:
+    """If some keys' totals are all equal, put their ids in order, and tell so."""
+    totals, ids, keys, mask = lists.totals[query], lists.ids[query], lists.keys[query, first:last], lists.place_mask
+    for rank, key in enumerate(keys):
+        if totals[as_index(key & mask)] != totals[as_index(keys[0] & mask)]:
+            return False
+        lists.ranks[rank] = ids[as_index(key & mask)]
+    pad_keys(lists.ranks, len(keys))
+    sort_keys(lists.ranks, len(keys))
+    for rank, key in enumerate(keys):
+        ids[as_index(key & mask)] = lists.ranks[rank]
+    return True
+
+
+@step
+def _mend_long_runs(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
+    """Counting is quadratic in a run of close keys, so first try a sort."""
+    keys = lists.keys[query]
+    for stop in range(first + 1, last + 1):
+        if stop == last or keys[stop] - keys[stop - 1] > 2 * lists.place_mask + 1:
+            if stop - first > 1 and not _sort_tied_ids(lists, query, first, stop):
+                _rank_by_counting(lists, query, norm, first, stop)
+            first = stop
+
+
+@inline
 def _check_order(lists: Shortlists, query: int, norm: int) -> None:
     """Put the first k of the sorted keys right, wherever they are too close to tell."""
     keys, close = lists.keys[query], 2 * lists.place_mask + 1
@@ -147,7 +173,10 @@ def _check_order(lists: Shortlists, query: int, norm: int) -> None:
     if last:
         while last < lists.sizes[query] and keys[as_index(last)] - keys[as_index(last - 1)] <= close:
             last += 1
-        _mend_order(lists, query, norm, first, last)
+        if last - first > BLOCK:
+            _mend_long_runs(lists, query, norm, first, last)
+        else:
+            _rank_by_counting(lists, query, norm, first, last)
 
 
 @step

@@ -17,7 +17,6 @@ Piece = tuple[int, int, int]  # the start, stop and depth of a range still to be
 
 LEAF = 32
 _SAMPLE = 32
-_FARTHEST_NUDGE = 0.2
 _ROWS_PER_THREAD = 8192
 
 
@@ -64,7 +63,7 @@ def _choose_cut(points: Floats, ids: Ints) -> tuple[int, float]:
 
 @inline
 def _nudge(points: Floats, ids: Ints, column: int, pivot: float, keys: Ints) -> float:
-    """Move the pivot of a small node a little, if both sides can then do with the fewest leaves."""
+    """Move the pivot of a small node as little as lets both sides do with the fewest leaves."""
     count, low, left = len(ids), pivot, 0
     for point in ids:
         value = points[as_index(point), as_index(column)]
@@ -72,7 +71,7 @@ def _nudge(points: Floats, ids: Ints, column: int, pivot: float, keys: Ints) -> 
     leaves = (count + LEAF - 1) // LEAF
     left_leaves = min(max(int(left * leaves / count + 0.5), 1), leaves - 1)
     wanted = min(max(left, count - (leaves - left_leaves) * LEAF), left_leaves * LEAF)
-    if not 0 < abs(wanted - left) <= _FARTHEST_NUDGE * count:
+    if wanted == left:
         return pivot
     for place, point in enumerate(ids):
         offset = np.float32(points[as_index(point), as_index(column)] - low)
