@@ -10,7 +10,8 @@ from shiftod.core.jit import kernel
 from shiftod.core.norms import AS_GIVEN
 from shiftod.core.ordering import collapse_rows
 from shiftod.core.pooled import Pooled, PooledSpace
-from shiftod.core.shortlist import UNBOUNDED, WIDEST_OFFER, new_shortlists, offer, report, shrink
+from shiftod.core.ranking import report, shrink
+from shiftod.core.shortlist import UNBOUNDED, WIDEST_OFFER, new_shortlists, offer
 from shiftod.core.space import Visitor
 from shiftod.core.threads import run_each, spans
 

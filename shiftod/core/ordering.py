@@ -31,7 +31,7 @@ def _first_keys(rows: Floats, start: int, stop: int, id_bits: int, keys: Array) 
 
 @inline
 def _split_run(rows: Floats, ids: Ints, is_new: Flags, columns: Ints, keys: Ints, spare: Ints) -> bool:
-    """Sort ids by leading bits of the first column, from `columns[0]` on, in which they differ. Tell if there is one."""
+    """Sort ids by leading bits of the first column from `columns[0]` on that varies. Tell if there is one."""
     column, low, high = columns[0] - 1, np.uint64(0), np.uint64(0)
     while low == high:
         column += 1

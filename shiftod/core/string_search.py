@@ -9,7 +9,8 @@ from shiftod.core.arrays import Array, Graph, Ints, as_index
 from shiftod.core.jit import borrowing_kernel, inline, kernel
 from shiftod.core.levenshtein import LONGEST, PATTERNS, Patterns, Texts, load_patterns, measure
 from shiftod.core.norms import AS_GIVEN
-from shiftod.core.shortlist import UNBOUNDED, Shortlists, append, new_shortlists, report, shrink
+from shiftod.core.ranking import report, shrink
+from shiftod.core.shortlist import UNBOUNDED, Shortlists, append, new_shortlists
 
 _WORD_STEPS_PER_CALL = 10_000_000  # a twentieth of a second
 

@@ -62,8 +62,9 @@ def take(lines: Points, places: Ints, threads: int) -> Points:
     if len(places) <= _LINES_PER_PIECE or not isinstance(lines, np.ndarray):
         return lines.take(places, axis=0)
     taken = np.empty((len(places), *lines.shape[1:]), lines.dtype)
-    # In any other mode, NumPy fills a buffer first.
-    run_each(lambda span: lines.take(places[span], 0, taken[span], "clip"), spans(len(places), _LINES_PER_PIECE), threads)
+    pieces = spans(len(places), _LINES_PER_PIECE)
+    # In the default mode, NumPy fills a buffer first.
+    run_each(lambda span: lines.take(places[span], axis=0, out=taken[span], mode="clip"), pieces, threads)
     return taken
 
 

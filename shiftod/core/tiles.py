@@ -17,16 +17,8 @@ from shiftod.core import simd
 from shiftod.core.arrays import Floats, Graph, Ints, Singles, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import EUCLIDEAN, MANHATTAN, totals_to
-from shiftod.core.shortlist import (
-    UNBOUNDED,
-    Shortlists,
-    keep_best,
-    keep_within,
-    kth_bound,
-    new_shortlists,
-    offer,
-    report,
-)
+from shiftod.core.ranking import keep_best, report
+from shiftod.core.shortlist import UNBOUNDED, Shortlists, keep_within, kth_bound, new_shortlists, offer
 from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, aligned_empty
 from shiftod.core.tree_search import load_packet, totals_to_box

@@ -41,7 +41,9 @@ def lay_out(tree: Tree, radii: Floats, counts: Ints) -> Reaches:
 
 
 @kernel
-def count_in_tree(tree: Tree, reaches: Reaches, queries: Floats, rows: Ints, starts: Ints, norm: int, counts: Floats) -> None:
+def count_in_tree(
+    tree: Tree, reaches: Reaches, queries: Floats, rows: Ints, starts: Ints, norm: int, counts: Floats
+) -> None:
     """Add to `counts[rows]` the counts of the points that reach each query, in packets that begin at `starts`."""
     packet, stack, n_leaves = np.zeros((queries.shape[1], LEAF)), np.empty(tree.depth + 2, np.int64), len(tree.blocks)
     for number in range(len(starts) - 1):

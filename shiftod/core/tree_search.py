@@ -6,7 +6,8 @@ from shiftod.core import simd
 from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import inline, kernel, step
 from shiftod.core.norms import add_gap
-from shiftod.core.shortlist import TIE_MARGIN, UNBOUNDED, Shortlists, new_shortlists, offer, report, shrink
+from shiftod.core.ranking import TIE_MARGIN, report, shrink
+from shiftod.core.shortlist import UNBOUNDED, Shortlists, new_shortlists, offer
 from shiftod.core.simd import Lanes
 from shiftod.core.tree import LEAF, Tree
 

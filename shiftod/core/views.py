@@ -46,7 +46,9 @@ class NormalScores(NamedTuple):
         count = ordered.shape[1]
         places = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 0)
         ranks = places % count + np.diff(places, append=ordered.size) / 2
-        return cls(places.searchsorted(np.arange(0, ordered.size + 1, count)), ordered.take(places), ndtri(ranks / count))
+        return cls(
+            places.searchsorted(np.arange(0, ordered.size + 1, count)), ordered.take(places), ndtri(ranks / count)
+        )
 
     def apply(self, rows: Floats) -> Floats:
         return _interpolate(np.ascontiguousarray(rows), *self)

@@ -150,7 +150,9 @@ class AutoShift(TableDetector):
         with np.errstate(over="ignore"):
             return self._scaler.apply(points).clip(-_FARTHEST, _FARTHEST)
 
-    def _fit_gauges(self, fixed: dict[str, View], judged: Floats, core: Floats, standard: Scaler, share: float) -> Floats:
+    def _fit_gauges(
+        self, fixed: dict[str, View], judged: Floats, core: Floats, standard: Scaler, share: float
+    ) -> Floats:
         """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
         views = fixed | {"whitened": Whitening.fit(standard, core).apply}
         reference = core[_evenly(len(core), self.reference_rows)]

@@ -65,7 +65,7 @@ def run_in_copy(tmp_path):
 
 def test_a_change_in_another_file_retires_a_cached_kernel(run_in_copy, tmp_path):
     assert run_in_copy() == ["3.0", "True"]
-    simd = tmp_path / "shiftod/core/simd.py"
+    simd = tmp_path / "shiftod/core/simd/operations.py"
     simd.write_text(simd.read_text().replace('_unary("fabs")', '_unary("floor")'))
     assert run_in_copy() == ["-3.0", "True"]
 

@@ -1,0 +1,146 @@
+"""The vector type, its operators, and what the other operations are built from."""
+
+import operator
+import os
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Lanes = Any  # a vector, in a kernel's annotations
+
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
+REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
+
+INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    """Numba's type for `width` lanes of `dtype`."""
+
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.width))
+
+
+def operation(define: Callable[..., Any]) -> Any:
+    return intrinsic(prefer_literal=True)(define)
+
+
+def pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, len(lanes))(list(lanes)))
+
+
+def call_llvm(builder: Any, name: str, returns: Any, *args: Any) -> Any:
+    """Call one of LLVM's intrinsics. LLVM completes the name from the types."""
+    signature = ir.FunctionType(returns, [arg.type for arg in args])
+    vector = next(kind for kind in (returns, *signature.args) if isinstance(kind, ir.VectorType))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def intp(value: int) -> Any:
+    return cgutils.intp_t(value)
+
+
+def mask_bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+def coerce(context: Any, builder: Any, value: Any, source: Any, target: Vector) -> Any:
+    """Turn a scalar, or a vector of another type, into `target`."""
+    vector = context.get_value_type(target)
+    if not isinstance(source, Vector):
+        lane = context.cast(builder, value, source, target.dtype)
+        return pick(builder, builder.insert_element(vector(None), lane, INT32(0)), [0] * target.width)
+    if value.type == vector:
+        return value
+    if isinstance(source.dtype, types.Float):
+        return (builder.fpext if target.dtype == types.float64 else builder.fptrunc)(value, vector)
+    signed = getattr(source.dtype, "signed", False)
+    if isinstance(target.dtype, types.Float):
+        return (builder.sitofp if signed else builder.uitofp)(value, vector)
+    if vector.element.width < value.type.element.width:
+        return builder.trunc(value, vector)
+    return (builder.sext if signed else builder.zext)(value, vector)
+
+
+def _define_operator(functions: list[Any], emit: Callable[..., Any], compares: bool = False) -> None:
+    def operand_type(left: Any, right: Any) -> Any:
+        return left if isinstance(left, Vector) else right
+
+    def typer(left: Any, right: Any) -> Any:
+        vector = operand_type(left, right)
+        if not isinstance(vector, Vector):
+            return None
+        return Vector(types.boolean, vector.width) if compares else vector
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = operand_type(*signature.args)
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, vector.dtype, *(coerce(context, builder, *pair, vector) for pair in pairs))
+
+    for function in functions:
+        type_callable(function)(lambda _: typer)
+        for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+            lower_builtin(function, *operands)(lower)
+
+
+def instruction(on_integers: str, on_floats: str) -> Callable[..., Any]:
+    return lambda builder, dtype, left, right: getattr(
+        builder, on_floats if isinstance(dtype, types.Float) else on_integers
+    )(left, right)
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+        if isinstance(dtype, types.Float):
+            return builder.fcmp_ordered(symbol, left, right)
+        return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, left, right)
+
+    return emit
+
+
+def choice(symbol: str) -> Callable[..., Any]:
+    return lambda builder, dtype, left, right: builder.select(
+        _comparison(symbol)(builder, dtype, left, right), left, right
+    )
+
+
+def minimum(left: Lanes, right: Lanes) -> Lanes:
+    """The smaller of each pair of lanes."""
+    raise TypeError("only for kernels")
+
+
+def maximum(left: Lanes, right: Lanes) -> Lanes:
+    """The larger of each pair of lanes."""
+    raise TypeError("only for kernels")
+
+
+for _name, _on_integers, _on_floats in [
+    ("add", "add", "fadd"),
+    ("sub", "sub", "fsub"),
+    ("mul", "mul", "fmul"),
+    ("truediv", "", "fdiv"),
+    ("and", "and_", ""),
+    ("or", "or_", ""),
+    ("xor", "xor", ""),
+    ("lshift", "shl", ""),
+    ("rshift", "lshr", ""),
+]:
+    _functions = [getattr(operator, f"__{prefix}{_name}__") for prefix in ("", "i")]
+    _define_operator(_functions, instruction(_on_integers, _on_floats))
+for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
+    _define_operator([getattr(operator, _name)], _comparison(_symbol), compares=True)
+_define_operator([minimum], choice("<"))
+_define_operator([maximum], choice(">"))
