@@ -142,6 +142,24 @@ def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
     return types.void(array, index, vector, types.intp), emit
 
 
+def _compress(builder: Any, register: Any, mask: Any) -> Any:
+    """Move the lanes under a mask to the front."""
+    if REGISTER_BYTES == 64:
+        return call_llvm(
+            builder, "experimental.vector.compress", register.type, register, mask, register.type(ir.Undefined)
+        )
+    # Without AVX-512, LLVM would go lane by lane. Look up a shuffle of the eight 32-bit words instead.
+    words, lanes = ir.VectorType(INT32, 8), register.type.count
+    shuffles = [sorted(range(8), key=lambda word: not bits >> word * lanes // 8 & 1) for bits in range(1 << lanes)]
+    table = cgutils.global_constant(builder, "shuffles", ir.ArrayType(words, len(shuffles))(list(map(words, shuffles))))
+    shuffle = builder.load(builder.gep(table, [intp(0), mask_bits(builder, mask)]))
+    source, packed = builder.bitcast(register, words), words(None)
+    for word in map(INT32, range(8)):
+        value = builder.extract_element(source, builder.extract_element(shuffle, word))
+        packed = builder.insert_element(packed, value, word)
+    return builder.bitcast(packed, register.type)
+
+
 @operation
 def store_where(_: Any, array: Any, index: Any, vector: Any, mask: Any) -> Any:
     """Pack the lanes under `mask` from `array[index]` on, and count them.
@@ -155,10 +173,7 @@ def store_where(_: Any, array: Any, index: Any, vector: Any, mask: Any) -> Any:
         for start in range(0, vector.width, lanes):
             part, chosen = (pick(builder, arg, range(start, start + lanes)) for arg in args[2:])
             part = coerce(context, builder, part, vector, Vector(array.dtype, lanes))
-            packed = call_llvm(
-                builder, "experimental.vector.compress", part.type, part, chosen, part.type(ir.Undefined)
-            )
-            _write(builder, builder.gep(address, [count]), packed)
+            _write(builder, builder.gep(address, [count]), _compress(builder, part, chosen))
             count = builder.add(count, builder.ctpop(mask_bits(builder, chosen)))
         return count
 
