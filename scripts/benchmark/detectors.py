@@ -38,7 +38,7 @@ def _shapes_and_sizes() -> Iterator[Case]:
     sizes = [(shape, 100_000, 2) for shape in ("grid", "line", "heavy tails", "90% duplicates", "sorted", "float32")]
     sizes += [("blobs", 200, 2), ("blobs", 200, 30), ("blobs", 1000, 5), ("blobs", 5000, 2), ("uniform", 100_000, 1)]
     sizes += [("binary", 10_000, 16), ("binary", 5000, 100), ("heavy tails", 10_000, 20), ("Gaussian", 10_000, 10)]
-    sizes += [("Gaussian", 100_000, 4), ("grid", 50_000, 5), ("float32", 5000, 1500)]
+    sizes += [("Gaussian", 100_000, 4), ("grid", 50_000, 5), ("blobs", 100_000, 20), ("float32", 5000, 1500)]
     for shape, n, width in sizes:
         target = 1 if n < 5000 else 5 if width == 2 else 2
         yield Case(
@@ -48,6 +48,8 @@ def _shapes_and_sizes() -> Iterator[Case]:
             peers.on_each_search(peers.mod, width),
             target,
         )
+    small_k = peers.on_each_search(partial(peers.mod, k=5), 2)
+    yield Case("MOD fit, k=5", *generated("uniform", 200_000, 2), Contender(MOD(5).fit), small_k, 5)
     for shape in "grid", "line", "heavy tails":
         yield Case("MOD fit", *generated(shape, 1_000_000, 2), Contender(MOD(30).fit))
     yield Case("MOD fit", *generated("blobs", 10_000_000, 2), Contender(MOD(30).fit))

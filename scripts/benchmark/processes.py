@@ -81,11 +81,11 @@ def cases() -> Iterator[Case]:
         lambda: None,
         _first_fit("shiftod", "MOD"),
         pyod,
-        1 / 1.5,
+        1,
     )
     yield Case("shiftod --help", "none", lambda: None, _command("--help"))
     script = {"pandas and PyOD's KNN": Contender(partial(python, "-c", _PANDAS_AND_PYOD))}
-    for n, target in (500, 1 / 1.5), (1_000_000, 3):
+    for n, target in (500, 1), (1_000_000, 3):
         yield Case(
             "shiftod detect",
             f"CSV, blobs {n:,} x 5",

@@ -1,17 +1,24 @@
 """Refuse a job that cannot fit in memory, before it starts."""
 
+import os
+from pathlib import Path
+
 from shiftod.core.arrays import Points
 from shiftod.errors import NotApplicableError
 
 _ALWAYS_FITS = 2**28
 _BYTES_PER_NEIGHBOR = 12
+# Where a container sees its own limit, under versions 2 and 1 of Linux's control groups.
+_CONTAINER_LIMITS = [Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")]
 
 
 def memory_limit() -> int:
     """The bytes that this process could still get."""
     import psutil
 
-    return int(psutil.virtual_memory().available + psutil.swap_memory().free)
+    limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if os.access(path, os.R_OK)]
+    in_container = [int(limit) - psutil.Process().memory_info().rss for limit in limits if limit.isdigit()]
+    return int(max(0, min([psutil.virtual_memory().available, *in_container])) + psutil.swap_memory().free)
 
 
 def check_memory(rows: Points, kept_neighbors: int = 0, copies: int = 0, results: int = 0) -> None:

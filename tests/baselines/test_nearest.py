@@ -1,3 +1,6 @@
+import pickle
+
+import naive
 import numpy as np
 import pytest
 from pyod.models import knn, lof
@@ -28,3 +31,12 @@ def test_lof_keeps_each_values_score_when_rows_are_reversed():
 
 def test_equal_rows_share_their_in_degree():
     assert ODIN(n_neighbors=1).fit(col([5, 5, 5, 9])).decision_scores_.tolist() == [-4 / 3] * 3 + [0]
+
+
+@pytest.mark.parametrize(("shape", "width"), [("tenths", 2), ("heavy_tails", 3), ("duplicates", 5), ("gaussian", 40)])
+@pytest.mark.parametrize("count", [1, 300])
+def test_odin_counts_the_rows_that_reach_a_new_one(shape, width, count):
+    X, new = sample(shape, 1500, width), sample(shape, 300, width, seed=1)[:count] + 0.05
+    expected, detector = naive.odin(X, 9, queries=new), ODIN(9).fit(X)
+    np.testing.assert_array_equal(detector.decision_function(new), expected)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(detector)).decision_function(new), expected)

@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from samples import sample
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import shiftod
+from shiftod.core.blas import one_blas_thread
 from shiftod.core.threads import run_each
 
 
@@ -46,6 +48,19 @@ def test_an_interrupt_stops_the_remaining_pieces():
     with pytest.raises(KeyboardInterrupt):
         run_each(work, range(10), threads=1)
     assert done == [0, 1, 2]
+
+
+def test_overlapping_limits_leave_blas_as_they_found_it():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert blas_threads() <= {1}
+        second.__exit__(None, None, None)
+        assert blas_threads() == before
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from shiftod import kneighbors
 from shiftod.core.cloud import Cloud
 from shiftod.core.norms import EUCLIDEAN
 from shiftod.core.ordering import collapse_rows
+from shiftod.core.threads import take
+from shiftod.core.tree import LEAF, build_tree
 from shiftod.core.vector_index import Plan, VectorIndex
 from shiftod.core.vectors import VectorSpace
 
@@ -77,3 +79,30 @@ def test_collapsing_equals_numpys(shape, width):
 def test_lists_of_several_blocks_are_sorted(forced_path, shape, k):
     X = sample(shape, 600, 3)
     assert_same_graph(kneighbors(X, k), naive.kneighbors(X, k))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_clusters_whose_boxes_are_skipped_give_the_twins_bits(forced_path, metric):
+    X = sample("gaussian", 1500, 12) + 6 * sample("grid", 8, 12)[np.arange(1500) % 8]
+    assert_same_graph(kneighbors(X, 20, metric), naive.kneighbors(X, 20, metric))
+
+
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_long_runs_of_ties_keep_the_tie_rule(forced_path, step):
+    X = sample("grid", 900, 14) // 2 * step + step * 7
+    assert_same_graph(kneighbors(X, 400), naive.kneighbors(X, 400))
+
+
+@pytest.mark.parametrize("shape", ["tenths", "duplicates", "offset", "binary"])
+def test_collapsing_in_pieces_equals_numpys(shape):
+    X = sample(shape, 300_000, 2)
+    points, inverse, counts = collapse_rows(X, threads=2)
+    expected, expected_counts = np.unique(X.view(complex), return_counts=True)
+    np.testing.assert_array_equal(points.view(complex).ravel(), expected)
+    np.testing.assert_array_equal(counts, expected_counts)
+    np.testing.assert_array_equal(take(points, inverse, threads=2), X)
+
+
+def test_heavy_tails_still_fill_the_leaves():
+    tree = build_tree(collapse_rows(sample("heavy_tails", 20_000, 3))[0], 2)
+    assert np.diff(tree.starts).mean() > LEAF / 2

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
@@ -11,6 +12,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 from shiftod import MOD, AutoShift, ClusterOutlier, MODPlus, RandomSwap, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import ORC, QUE
 from shiftod.baselines.sweep import DETECTORS
+from shiftod.estimators import memory
 
 SEARCHERS = [*DETECTORS.values(), ShiftFilter]
 ESTIMATORS = [*SEARCHERS, AutoShift, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
@@ -115,3 +117,10 @@ def test_long_integers_stay_exact_in_lists_and_spare_short_ones():
 def test_a_job_too_large_for_memory_is_refused_with_its_estimate(run):
     with pytest.raises(ValueError, match=r"needs about [\d,]+\.\d GB"):
         run(np.arange(1e6)[:, None])
+
+
+@pytest.mark.parametrize(("limit", "binds"), [("1000000\n", True), ("max\n", False)])
+def test_a_containers_limit_counts_as_the_memory(limit, binds, tmp_path, monkeypatch):
+    (tmp_path / "memory.max").write_text(limit)
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "memory.max", tmp_path / "missing"])
+    assert (memory.memory_limit() - psutil.swap_memory().free < 1e6) == binds
