@@ -1,5 +1,6 @@
 """Keep BLAS to one thread. Its idle threads spin for a tenth of a second, on the cores that ours need."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,7 +8,7 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_thread_pools = cache(ThreadpoolController)
+thread_pools = cache(ThreadpoolController)
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -20,7 +21,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            _limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
@@ -29,3 +30,15 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+def _start_afresh() -> None:
+    """The threads that held the limit do not exist in a forked child."""
+    global _users
+    _users = 0
+    _limit.close()
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_start_afresh)

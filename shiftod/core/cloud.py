@@ -66,8 +66,8 @@ class Cloud:
         if self.n_rows == len(self):
             return found
         if keep or found.neighbors.shape[1] < k:
-            points, found = found, Graph.empty(len(found.neighbors), k)
-            for source, target in zip(points, found, strict=True):
+            distinct, found = found, Graph.empty(len(found.neighbors), k)
+            for source, target in zip(distinct, found, strict=True):
                 target[:, : source.shape[1]] = source
         repeat_copies(found, self.counts, np.full(len(found.neighbors), -1, np.int32) if own_ids is None else own_ids)
         return found

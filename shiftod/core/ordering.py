@@ -58,7 +58,8 @@ def _split_run(rows: Floats, ids: Ints, is_new: Flags, columns: Ints, keys: Ints
 @borrowing_kernel
 def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Flags, scratch: Ints) -> None:
     """Unpack sorted keys, split the runs in which they tie, and mark each row that differs from the one before."""
-    shift, start, columns = np.uint64(id_bits), 0, scratch[0]
+    shift, start = np.uint64(id_bits), 0
+    columns, run_keys, spare = scratch[0], scratch[1], scratch[2]  # in `columns`, where each run's comparing resumes
     for place in range(len(keys)):
         ids[place], is_new[place] = keys[place] & ((np.uint64(1) << shift) - np.uint64(1)), place == start
         if place + 1 < len(keys) and keys[place + 1] >> shift == keys[place] >> shift:
@@ -70,7 +71,7 @@ def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Fla
                 stop += 1
             run = slice(start, stop)
             if stop - start == 1 or not _split_run(
-                rows, ids[run], is_new[run], columns[start - first :], scratch[1], scratch[2]
+                rows, ids[run], is_new[run], columns[start - first :], run_keys, spare
             ):
                 start = stop
         start = place + 1

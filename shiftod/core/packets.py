@@ -34,6 +34,7 @@ def _descend(tree: Tree, queries: Floats, keys: Array) -> None:
 
 @kernel
 def _group(keys: Array, leaf_starts: Ints) -> tuple[Ints, Ints, Ints]:
+    """Cut sorted keys into packets, at each new leaf and wherever one is full."""
     rows, starts, homes = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int64), np.empty_like(keys)
     count = 0
     for place, key in enumerate(keys):

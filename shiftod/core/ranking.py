@@ -17,6 +17,7 @@ from shiftod.core.sorting import BLOCK, pad_keys, sort_keys
 # Totals a few roundings apart can have the same square root, and so tie.
 TIE_MARGIN = 1 + 2.0**-50
 _KEY_LANES = 16
+_GAP_LANES = 32
 
 
 @inline
@@ -59,6 +60,7 @@ def _rank_by_counting(lists: Shortlists, query: int, norm: int, first: int, last
         my_bits = simd.reinterpret(simd.load(distances, start, LANES), np.int64)
         my_ids, ranks = simd.load(ids, start, LANES), simd.full(low, LANES)
         for other in range(low, high):
+            # Distances order as their bits do, so one more bit lets a lower id win a tie.
             bar = simd.where(my_ids > ids[as_index(other)], my_bits + 1, my_bits)
             ranks = simd.where(bar > np.float64(distances[as_index(other)]).view(np.int64), ranks + 1, ranks)
         simd.store(lists.ranks, start, ranks)
@@ -97,9 +99,9 @@ def _check_order(lists: Shortlists, query: int, norm: int) -> None:
     """Put the first k of the sorted keys right, wherever they are too close to tell."""
     keys, close = lists.keys[query], _close_gap(lists)
     first, last = lists.k, 0
-    for start in range(0, lists.k, 32):
-        gaps = simd.load(keys, start + 1, 32) - simd.load(keys, start, 32)
-        too_close = simd.bits((gaps <= close) & (simd.lane_numbers(32) < lists.k - start))
+    for start in range(0, lists.k, _GAP_LANES):
+        gaps = simd.load(keys, start + 1, _GAP_LANES) - simd.load(keys, start, _GAP_LANES)
+        too_close = simd.bits((gaps <= close) & (simd.lane_numbers(_GAP_LANES) < lists.k - start))
         if too_close:
             first = min(first, start + simd.lowest_bit(too_close))
             last = start + simd.highest_bit(too_close) + 2

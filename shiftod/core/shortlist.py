@@ -17,7 +17,8 @@ from shiftod.core.sorting import BLOCK
 
 WIDEST_OFFER = 32
 UNBOUNDED = np.finfo(np.float64).max  # unlike infinity, this shuts out the padding
-_PIVOTS = 16
+_PIVOT_BITS = 4
+_PIVOTS = 2**_PIVOT_BITS
 
 
 class Shortlists(NamedTuple):
@@ -69,7 +70,7 @@ def append(lists: Shortlists, query: int, total: float, point: int) -> int:
 def kth_bound(lists: Shortlists, query: int) -> float:
     """A total that at least k candidates do not exceed, and not many more."""
     totals, size = lists.totals[query], lists.sizes[query]
-    pivots = simd.gather(totals, simd.convert(simd.lane_numbers(_PIVOTS), np.int64) * size >> 4)
+    pivots = simd.gather(totals, simd.convert(simd.lane_numbers(_PIVOTS), np.int64) * size >> _PIVOT_BITS)
     counts = simd.full(0, _PIVOTS)
     for place in range(size):
         counts = simd.where(pivots >= totals[place], counts + 1, counts)

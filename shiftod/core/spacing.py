@@ -69,6 +69,7 @@ def _reaches_and_growths(distances: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _are_beyond_limits(reaches: Floats, order: Ints, weights: Floats, dimension: float) -> Flags:
+    """Flag the points whose reach, over the median, passes either limit. `order` sorts the reaches."""
     ratios, above = np.empty(len(order)), np.zeros(len(order) + 1)
     for place in range(len(order) - 1, -1, -1):
         ratios[place], above[place] = reaches[order[place]], above[place + 1] + weights[order[place]]

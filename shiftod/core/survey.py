@@ -16,10 +16,11 @@ class Survey:
     """The neighbours in a cloud, up to `max_k`, of its own points or of new `queries`.
 
     A smaller k's neighbours are the first of a larger one's, as the order has no ties. With
-    `shared`, the search runs once and is kept; otherwise `visit` streams it.
+    `shared`, the search runs once and is kept; otherwise `visit` streams it. With no
+    `max_k`, only `nearest_distances` is of use, and searches for itself.
     """
 
-    def __init__(self, cloud: Cloud, max_k: int, queries: Points | None = None, shared: bool = True) -> None:
+    def __init__(self, cloud: Cloud, max_k: int = 0, queries: Points | None = None, shared: bool = True) -> None:
         self.cloud, self.max_k, self.queries, self.shared = cloud, max_k, queries, shared
 
     @property
@@ -48,7 +49,7 @@ class Survey:
 
     def nearest_distances(self, ids: Ints, k: int) -> Floats:
         """The distances from some of the cloud's own points to their k nearest other points."""
-        if self.shared and k <= self.max_k:
+        if self.shared and self.queries is None and k <= self.max_k:
             return self.distinct.distances[ids, :k]
         return self.cloud.distinct_graph(k + 1, self.cloud.points.take(ids, axis=0)).distances[:, 1:].copy()
 

@@ -77,6 +77,7 @@ def _pack(frame: Frame, point: Floats, norm: int, factor: float, panel: Singles,
 
 @kernel
 def _fill_panels(points: Floats, tiles: Tiles, norm: int) -> None:
+    """Pack each point into its panel, and widen its section's box."""
     for place in range(len(points)):
         panel, lane, point = tiles.panels[place // PANEL], place % PANEL, points[tiles.order[place]]
         panel[-1, lane] = _pack(tiles.frame, point, norm, 2.0 if norm == MANHATTAN else 1.0, panel, lane)[0]
@@ -162,8 +163,7 @@ def _multiply(panel: Singles, group: Singles, norm: int) -> tuple[Lanes, ...]:
 @step
 def _scan_section(tiles: Tiles, section: int, groups: Singles, chosen: Ints, batch: _Batch, norm: int) -> None:
     """Multiply a section's panels with the chosen groups of queries."""
-    start = section * (_SECTION // PANEL)
-    for panel in range(start, min(start + _SECTION // PANEL, len(tiles.panels))):
+    for panel in range(section * _SECTION // PANEL, min((section + 1) * _SECTION // PANEL, len(tiles.panels))):
         for group in chosen:
             if norm == MANHATTAN:  # constants, so that the inner loop has no test
                 a, b, c, d, e, f = _multiply(tiles.panels[panel], groups[as_index(group)], MANHATTAN)
@@ -191,10 +191,10 @@ def _choose_groups(tiles: Tiles, section: int, packets: Floats, radii: Floats, n
         first = packet * _PACKET
         size = min(_PACKET, len(radii) - first)
         totals = totals_to_box(tiles.boxes, section, packets[packet], norm)
-        reached = simd.bits(totals <= simd.load_first(radii, first, LEAF, size)) & (1 << size) - 1
+        reached = simd.bits(totals <= simd.load_first(radii, first, LEAF, size)) & ((1 << size) - 1)
         for lane in range(0, size, GROUP):
             chosen[count] = (first + lane) // GROUP
-            count += reached >> lane & (1 << GROUP) - 1 != 0
+            count += ((reached >> lane) & ((1 << GROUP) - 1)) != 0
     return count
 
 

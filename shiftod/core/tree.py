@@ -178,18 +178,19 @@ def _cut(points: Floats, threads: int) -> tuple[Ints, Floats]:
     """Order the points leaf after leaf. Also give the cuts between the leaves, from left to right."""
     count = len(points)
     order, spare = np.arange(count + LEAF, dtype=np.int32), np.empty(count, np.int32)
-    pieces, parts = [(0, count, 1)], []
+    waiting, parts = [(0, count, 1)], []
 
     def split(size: int, piece: Piece) -> None:
         smaller, cuts = _split(points, order, spare, piece, size)
-        pieces.extend(smaller)
+        waiting.extend(smaller)
         parts.append(cuts)
 
     # Pieces shrink in rounds, so that threads join in early, and the last round's are many and short.
     for size in count * 3 // 4, count // (16 * threads), LEAF:
         if size == LEAF or size >= _ROWS_PER_THREAD:
-            larger, pieces = pieces, []
-            run_each(partial(split, size), larger, threads, "Indexing")
+            pieces = waiting.copy()
+            waiting.clear()
+            run_each(partial(split, size), pieces, threads, "Indexing")
     cuts = np.concatenate(parts)
     return order, cuts.take(cuts[:, 0].argsort(), axis=0)
 

@@ -22,6 +22,7 @@ class Reaches(NamedTuple):
 
 @kernel
 def _lay_out(tree: Tree, radii: Floats, counts: Ints, deepest_first: Ints, reaches: Reaches) -> None:
+    """Fill the leaves, and then pass their greatest radii up the tree."""
     n_leaves = len(tree.blocks)
     for leaf in range(n_leaves):
         for lane, point in enumerate(tree.order[tree.starts[leaf] : tree.starts[leaf + 1]]):
@@ -54,7 +55,7 @@ def count_in_tree(
             height -= 1
             node = stack[height]
             distances = finish(totals_to_box(tree.boxes, node, packet, norm), norm)
-            reached = simd.bits(distances <= reaches.largest[node]) & (1 << len(lines)) - 1
+            reached = simd.bits(distances <= reaches.largest[node]) & ((1 << len(lines)) - 1)
             if reached and node >= n_leaves:
                 stack[height], stack[height + 1] = tree.children[node - n_leaves, 0], tree.children[node - n_leaves, 1]
                 height += 2

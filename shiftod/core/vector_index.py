@@ -18,6 +18,7 @@ from shiftod.core.tree_search import search_tree
 _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
 _FEW_COLUMNS = 3  # the tree always wins
+_PAIRS_PER_SCAN = 4 * LEAF  # the pairs of a tile that take as long
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
 _LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
 _ENTRIES_PER_BLOCK = 2**16
@@ -28,6 +29,11 @@ class Plan(NamedTuple):
 
     use_tiles: bool
     pairs_per_query: float
+
+
+def _least_scans(k: int) -> float:
+    """About how many scans of a leaf it takes just to fill a shortlist."""
+    return 4 + k / 6
 
 
 class VectorIndex:
@@ -54,19 +60,19 @@ class VectorIndex:
         if count <= _FEW_POINTS:
             return Plan(False, count)
         if width <= _FEW_COLUMNS:
-            return Plan(False, 4 * LEAF * (2 + k / 6))
-        rows = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]
-        rounds = np.ascontiguousarray(rows.reshape(-1, 3).T)  # each covers the whole order
+            return Plan(False, _PAIRS_PER_SCAN * _least_scans(k))
+        probes = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]
+        rounds = np.ascontiguousarray(probes.reshape(-1, 3).T)  # each covers the whole order
         found, alone = Graph.empty(rounds.shape[1], min(k, count - 1)), np.arange(rounds.shape[1] + 1)
         scans = probed = 0
-        for rows in rounds:
-            scans += search_tree(self.tree, self.points, rows, alone, True, self.norm, found)
-            probed += len(rows)
+        for latest in rounds:
+            scans += search_tree(self.tree, self.points, latest, alone, True, self.norm, found)
+            probed += len(latest)
             if self._tiles_pay(scans / _PROBES, k):  # whatever the other probes would find
                 break
-        if self._tiles_pay(scans / probed, k) and self._tiles_resolve(rows, found):
+        if self._tiles_pay(scans / probed, k) and self._tiles_resolve(latest, found):
             return Plan(True, count)
-        return Plan(False, 4 * LEAF * scans / probed)
+        return Plan(False, _PAIRS_PER_SCAN * scans / probed)
 
     def _tiles_pay(self, scans: float, k: int) -> bool:
         """Tell whether tiles are less work than so many scans of a leaf for each query. The costs are measured."""
@@ -74,7 +80,7 @@ class VectorIndex:
         # Tiles skip more coarsely than the tree, and test every box.
         panels = min(count / LEAF, 4.5 * scans) + count / 900
         # The first scans only fill a shortlist, which tiles have to do as well.
-        return (scans - 4 - k / 6) * (6 * width + 40) > panels * (width + 6)
+        return (scans - _least_scans(k)) * (6 * width + 40) > panels * (width + 6)
 
     def _tiles_resolve(self, rows: Ints, found: Graph) -> bool:
         """Tell whether float32 can part these points' neighbours from the other points."""
@@ -114,12 +120,14 @@ class VectorIndex:
 
     def count_reaching(self, radii: Floats, counts: Ints, k: int, queries: Floats) -> Floats:
         """For each query, add up the counts of the points that have it within their radius, which holds about k."""
+        # A fit passes the same arrays each time, so they are laid out once.
         if self._reaches is None or self._reaches[0] is not radii:
             self._reaches = radii, lay_out(self.tree, radii, counts)
         reaches, packets, sums = self._reaches[1], Packets.of(self.tree, queries), np.zeros(len(queries))
 
         def count_block(span: slice) -> None:
-            count_in_tree(self.tree, reaches, queries, *packets.part(span)[:2], self.norm, sums)
+            rows, starts, _ = packets.part(span)
+            count_in_tree(self.tree, reaches, queries, rows, starts, self.norm, sums)
 
         size = self._block_size(len(queries), k, self.planned(k))
         run_each(count_block, packets.blocks(size), self.threads, "Searching")
@@ -130,5 +138,5 @@ class VectorIndex:
         cells = plan.pairs_per_query * self.points.shape[1]
         threads = free_threads(self.threads)
         rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
-        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / (rounds * threads or 1))
+        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / max(rounds * threads, 1))
         return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size

@@ -16,6 +16,7 @@ _MEMBERS = 16
 
 @inline
 def _average(points: Floats, neighbors: Ints, means: Floats, lines: Ints, lanes: int) -> None:
+    """`_means`, so many columns at a time."""
     (count, k), width = neighbors.shape, points.shape[1]
     for line in range(count):
         for column in range(0, width, lanes):

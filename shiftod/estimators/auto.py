@@ -144,7 +144,7 @@ class AutoShift(TableDetector):
         survey, inverse, scores = super()._fit(X)
         cloud = survey.cloud
         unitless = Cloud(cloud.space, self._scaled(cloud.points), cloud.counts)  # for the threshold
-        return Survey(unitless, 0), inverse, scores
+        return Survey(unitless), inverse, scores
 
     def _scaled(self, points: Floats) -> Floats:
         with np.errstate(over="ignore"):

@@ -41,7 +41,8 @@ def auto_threshold(survey: Survey, scores: Floats) -> float:
     if len(cloud) < 2:
         return float(scores[0])
     ranked, ranks = value_order(-scores[:, None], threads), _probed_ranks(len(cloud))
-    ids, weights = ranked[ranks], np.add.reduceat(take(cloud.counts, ranked, threads), ranks, dtype=np.int32) + 0.0
+    ids = ranked[ranks]
+    weights = np.add.reduceat(take(cloud.counts, ranked, threads), ranks, dtype=np.int32).astype(float)
     is_plain = are_isolated(survey.nearest_distances(ids, max(1, min(_K, len(cloud) // 3))), weights)
     if cloud.n_rows > 2 * len(cloud):
         is_plain |= _are_strays(cloud.counts)[ids]

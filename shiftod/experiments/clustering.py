@@ -1,14 +1,13 @@
 """Measure a method by how well the data clusters after it, or by it."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
 from shiftod.core.arrays import Floats, Ints
+from shiftod.core.blas import thread_pools
 from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.datasets import Dataset
 from shiftod.estimators.checks import check_count
@@ -16,7 +15,6 @@ from shiftod.estimators.cluster_outlier import ClusterOutlier
 from shiftod.estimators.clustering import RandomSwap, centroid_index, check_enough_rows
 
 CLUSTERERS = ["random_swap", "kmeans", "cluster_outlier"]
-_thread_pools = cache(ThreadpoolController)
 
 
 def make_clusterer(name: str, n_clusters: int, seed: int, n_jobs: int, n_swaps: int = 5000) -> Any:
@@ -34,7 +32,7 @@ def fit_clusterer(clusterer: Any, X: Floats) -> Ints:
     inverse, labels = collapse_rows(np.array(X, float, order="C"))[1], np.empty(len(X), np.int64)
     check_enough_rows(getattr(clusterer, "n_clusters", None) or 1, inverse)
     order = inverse.argsort(kind="stable")
-    with _thread_pools().limit(limits=1, user_api="openmp"):
+    with thread_pools().limit(limits=1, user_api="openmp"):
         labels[order] = clusterer.fit_predict(X[order])
     return labels
 

@@ -50,10 +50,25 @@ def test_an_interrupt_stops_the_remaining_pieces():
     assert done == [0, 1, 2]
 
 
-def test_overlapping_limits_leave_blas_as_they_found_it():
-    def blas_threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def blas_threads_after_a_fit():
+    shiftod.AutoShift().fit(sample("gaussian", 50, 2))
+    return blas_threads()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_inherit_the_blas_limit():
+    with threadpool_limits(2, "blas"):
+        before = blas_threads_after_a_fit()
+        with one_blas_thread(), multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(blas_threads_after_a_fit).get(60) == before
+
+
+def test_overlapping_limits_leave_blas_as_they_found_it():
     first, second = one_blas_thread(), one_blas_thread()
     with threadpool_limits(2, "blas"):
         before = blas_threads()
