@@ -12,7 +12,7 @@ from shiftod.baselines.sweep import DETECTORS
 from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.background import in_background
 from shiftod.datasets import Dataset
-from shiftod.errors import InputError, unknown
+from shiftod.errors import InputError
 from shiftod.estimators.auto import AutoShift
 from shiftod.estimators.base import Detector
 from shiftod.estimators.reasons import column_reasons, string_reasons
@@ -76,7 +76,7 @@ def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | N
         takes, data = recipe.takes, Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
         detector = recipe.with_settings({key: given[key] for key in filter(takes, given)}).build(data, 0, n_jobs)
     if not isinstance(detector, Detector):
-        raise unknown("detector", name, DETECTORS)
+        raise InputError(f"{name} gives no outlier scores, so it is for sweeps alone. Choose a detector, such as auto.")
     for key in given:
         if not takes(key):
             raise InputError(f"The detector {name} has no {'k' if key == 'n_neighbors' else 'iterations'} to set.")
@@ -104,13 +104,17 @@ def detect(
 ) -> Detection:
     """Run a detector by name. One that does not shift gets its reasons from a shift of ours."""
     name = name or ("dod" if prepared.scaler is None else "auto" if k is None and n_iter is None else "mod_plus")
+    gentle_k = prepared.gentle_k(spares_rare=False)
+    k = gentle_k if k is None and name in ("dod", "dod_plus") else k
     detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
     with warnings.catch_warnings(action="ignore"):
         in_background(lambda _: detector.fit(prepared.X))
     ends = getattr(detector, "shifted_", None)
     if ends is None:
         center: Any = "medoid" if prepared.scaler is None else "mean"
-        ends = ShiftFilter(center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(prepared.X)
+        ends = ShiftFilter(gentle_k or "auto", center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(
+            prepared.X
+        )
 
     scores = prepared.spread(detector.decision_scores_, detector.decision_scores_.min())
     ranks = np.empty(len(scores), np.int64)
@@ -122,8 +126,7 @@ def detect(
     for row in np.flatnonzero(gaps.any(axis=1)):
         names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
         reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
-    if prepared.features.has_total:
-        reasons[-1] = "a total, not scored"
+    reasons[len(reasons) - prepared.features.n_totals :] = "a total, not scored"
     method = (
         "AutoShift"
         if name == "auto"

@@ -1,5 +1,6 @@
 """From a table's features to rows that a method can take: scaled, and with no gaps."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.core.scaling import Scaler
 from shiftod.datasets.userfiles.features import Features
 from shiftod.errors import InputError
+from shiftod.estimators.checks import check_k
 
 _DONOR_PAIRS = 2e8
+_LEAST_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,21 @@ class Prepared:
     @property
     def metric(self) -> str:
         return "levenshtein" if self.scaler is None else "euclidean"
+
+    def gentle_k(self, spares_rare: bool) -> int | None:
+        """If most strings repeat, a k at which each repeated one outvotes its neighbours, and so stays as it is.
+
+        A string is rare if it has under a hundredth of the rows, and under a tenth of a typical string's count.
+        """
+        if self.scaler is not None:
+            return None
+        counts = np.array(sorted(Counter(self.X).values()))
+        typical = counts[counts.cumsum().searchsorted(len(self.X) / 2)]
+        if typical < _LEAST_REPEATS:
+            return None
+        rare = 0 if spares_rare else min(len(self.X) / 100, typical / 10)
+        least = counts[counts >= max(_LEAST_REPEATS, rare)][0]
+        return min(2 * int(least) - 3, check_k("auto", len(self.X)))
 
     def in_user_units(self, rows: Array) -> Array:
         return rows if self.scaler is None else self.scaler.restore(rows)

@@ -20,9 +20,6 @@ class QUE(TableDetector):
     array([4., 1., 9.])
     """
 
-    def __init__(self, contamination: float | str = "auto") -> None:
-        self.contamination = contamination
-
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         self._varies = np.ptp(points, axis=0) > 0
         self._origin = points[len(points) // 2, self._varies]  # taken off first, so large offsets cancel

@@ -1,7 +1,7 @@
 """What the commands that work on a user's file share."""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,11 @@ def add_file_options(parser: argparse.ArgumentParser, needs_out: bool) -> None:
     group = parser.add_argument_group("the method")
     group.add_argument("--detector", metavar="NAME", help="default: auto; with -k, mod_plus; for strings, dod")
     group.add_argument(
-        "-k", "--k", type=int, metavar="K", help="how many neighbours (default: a third of the rows, up to 30)"
+        "-k",
+        "--k",
+        type=int,
+        metavar="K",
+        help="how many neighbours (default: up to 30; fewer for small files and repeated strings)",
     )
     group.add_argument("--iterations", type=int, metavar="N", help="how many shifts (default: 3)")
     group.add_argument(
@@ -69,7 +73,7 @@ def load_file(args: argparse.Namespace) -> tuple["Prepared", list[str]]:
     for name, reason in features.left_out.items():
         by_reason[reason].append(name)
     summary += [f"Left out: {_listed(names)} ({reason})." for reason, names in by_reason.items()]
-    if gappy := int(features.gaps().any(axis=1).sum()) - features.has_total:
+    if gappy := int(features.gaps().any(axis=1).sum()) - features.n_totals:
         summary.append(f"Rows with empty cells: {gappy:,}. They are kept, and judged on the cells that they have.")
     for line in summary:
         say(line)
@@ -99,9 +103,14 @@ def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | Non
 
     center = center or ("medoid" if prepared.scaler is None else "mean")
     shifter = ShiftFilter(metric=prepared.metric, n_jobs=args.jobs)
-    given = {"center": center, "n_neighbors": args.k, "n_iter": args.iterations}
-    rows = shifter.set_params(**{key: value for key, value in given.items() if value is not None}).fit_transform(
-        prepared.X
-    )
+    k = prepared.gentle_k(spares_rare=True) if args.k is None else args.k
+    given = {"center": center, "n_neighbors": k, "n_iter": args.iterations}
+    shifter.set_params(**{key: value for key, value in given.items() if value is not None})
+    rows = shifter.fit_transform(prepared.X)
     say(f"Shifted every row {shifter.n_iter} times to the {center} of its {shifter.n_neighbors_} neighbours.")
+    if prepared.scaler is None:
+        changed = rows != prepared.X
+        pairs = Counter(zip(prepared.X[changed], rows[changed], strict=True))
+        listed = _listed([f'"{before}" to "{after}"' for (before, after), _ in pairs.most_common()])
+        say(f"Changed {changed.sum():,} of {len(rows):,} cells" + (f": {listed}." if pairs else "."))
     return rows

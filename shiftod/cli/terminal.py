@@ -26,7 +26,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.told and started.data["dispatcher"].py_func.__module__.startswith("shiftod"):
             self.told = True
-            log.info("Compiling kernels for this machine. This takes some seconds, once.")
+            log.info("Compiling kernels for this machine. This takes some seconds, once for each kind of job.")
 
     def on_end(self, ended: event.Event) -> None:
         pass

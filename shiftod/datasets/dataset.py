@@ -10,7 +10,7 @@ import numpy as np
 from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.ordering import value_order
 from shiftod.datasets.scaling import rescale
-from shiftod.errors import NotApplicableError
+from shiftod.errors import InputError, NotApplicableError
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Dataset:
 
     Attributes:
         X: Unscaled numbers, or strings.
-        is_outlier: The labels.
+        is_outlier: The labels, as booleans or as 1 and 0.
         scaling: How experiments scale the columns: "none", "standard" or "minmax".
         clusters: Each row's true cluster from 0, or -1 for an outlier, if known.
         make_outliers: For a clean set, draws outliers given the rows, a count and a generator.
@@ -32,6 +32,12 @@ class Dataset:
     clusters: Ints | None = None
     make_outliers: Callable[[Array, int, np.random.Generator], Array] | None = None
     metric: str = "euclidean"
+
+    def __post_init__(self) -> None:
+        labels = np.asarray(self.is_outlier)
+        if labels.shape != (len(self.X),) or not (labels.dtype == bool or np.isin(labels, (0, 1)).all()):
+            raise InputError(f"is_outlier must be 1 or 0 for each of the {len(self.X):,} rows, with 1 for an outlier.")
+        object.__setattr__(self, "is_outlier", labels.astype(bool, copy=False))  # integers would index, not mask
 
     def scaled(self) -> Array:
         """The rows as detectors get them."""

@@ -17,6 +17,9 @@ from shiftod.estimators.units import Units
 class TableDetector(Detector):
     """Sees the distinct rows in order of value. So order changes no score, and equal rows score alike."""
 
+    def __init__(self, contamination: float | str = "auto") -> None:
+        self.contamination = contamination
+
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         """Fit on distinct rows, each standing for `counts` rows, and score them."""
         raise NotImplementedError
@@ -33,7 +36,7 @@ class TableDetector(Detector):
         space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
         cloud, inverse = Cloud.of(space, self._units.fit(X, values))
         self._points = cloud.points
-        return Survey(cloud, 0), inverse, self.fit_points(cloud.points, cloud.counts)
+        return Survey(cloud), inverse, self.fit_points(cloud.points, cloud.counts)
 
     def _look_up(self, X: Any) -> tuple[Floats, Ints]:
         """New rows as points, and the fitted point that each equals, or -1."""

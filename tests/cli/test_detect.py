@@ -205,6 +205,8 @@ def test_clustering_finds_the_clusters_among_outliers(shiftod, words):
         ("a;b\nx;181,-\nx;175,50\ny;179,-\ny;2400,-\n", "b 2400,"),
         ("20,05\n21,50\n22,25\n2400,50\n", "column_1 2400.5,"),
         ("Month,Sales to date\n01.2024,3\n02.2024,4\n03.2024,5\n04.2024,90\nTotal,102\n", "Sales to date 90,"),
+        ("Item,Sales\na,3\nb,4\nc,5\nd,90\nTotal,102\nAverage,25.5\n", "Sales 90,"),
+        ("# a b\n1.5 3.5\n1.5 4.5\n2.5 5.5\n2.5 900.5\n", "b 900.5,"),
     ],
 )
 def test_files_that_invite_a_misreading(detect, content, reason):
@@ -229,3 +231,20 @@ def test_typed_cells_keep_their_types(shiftod, way, read):
     found = read(f"out.{way}")
     np.testing.assert_array_equal(found["Weight"], sales()["Weight"].drop(WRONG))
     assert str(found["Date"][0]).startswith("2024-01-01")
+
+
+CITIES = ["Oslo", "Porto", "Paris", "Berlin", "Lisbon", "Vienna", "Madrid", "Prague"] * 12 + ["Lima"] * 3
+
+
+def test_repeated_strings_outvote_their_neighbours(shiftod, detect):
+    pd.DataFrame({"City": [*CITIES, "Prto", "Berlni"]}).to_csv("a.csv", index=False)
+    assert set(detect("a.csv").table.query("outlier_rank <= 2")["City"]) == {"Prto", "Berlni"}
+    assert shiftod("filter", "a.csv", "--out", "out.csv").status == 0
+    assert pd.read_csv("out.csv")["City"].tolist() == [*CITIES, "Porto", "Berlin"]
+
+
+def test_class_numbers_are_left_alone(shiftod):
+    table = pd.DataFrame({"Lines of code": np.arange(60) ** 2 % 97, "target": np.arange(60) % 3})
+    table.to_csv("a.csv", index=False)
+    assert shiftod("filter", "a.csv", "--out", "out.csv").status == 0
+    assert (pd.read_csv("out.csv") == table).all().to_dict() == {"Lines of code": False, "target": True}

@@ -14,9 +14,10 @@ from shiftod.estimators.checks import LARGEST_VALUE
 
 ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
 LABEL_NAMES = {"label", "labels", "outlier", "is_outlier", "anomaly", "is_anomaly", "class", "target", "y"}
+_MOST_CLASSES = 20
 _IDENTIFIER = re.compile(
     r"^(#|no|nr|row|index|idx|unnamed.*|index level 0)$|^id "
-    r"|(^| )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
+    r"|(^|(?<! of) )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
     r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
 )
 _DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
@@ -119,6 +120,8 @@ class ColumnReader:
         n_distinct = len(np.unique(values))
         if column.name.lower() in LABEL_NAMES and n_distinct == 2:
             return "labels, it seems; pass --label to score against them"
+        if column.name.lower() in LABEL_NAMES - {"y"} and np.abs(values).max() <= _MOST_CLASSES:
+            return "classes, it seems"
         is_first = column is self.table.columns[0] and len(self.table.columns) > 2
         if len(values) == n_distinct >= len(self.table) - 1 and _is_serial(values, is_first):
             return "a row counter" if np.ptp(values) < 1.1 * n_distinct else "identifiers"

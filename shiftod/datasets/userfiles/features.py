@@ -18,6 +18,7 @@ from shiftod.datasets.userfiles.table import Column, Reading, Table
 from shiftod.errors import InputError
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
+_STATISTIC = re.compile(r"(?i)(average|avg|mean|median|min(imum)?|max(imum)?|count|std|sd):?")
 _OUTLIER_WORDS = {"1", "yes", "y", "true", "outlier", "anomaly", "anomalous", "o", "out"}
 _INLIER_WORDS = {"0", "no", "n", "false", "inlier", "normal", "nominal", "nor", "in"}
 
@@ -31,7 +32,7 @@ class Features:
     X: Array
     left_out: dict[str, str] = field(default_factory=dict)  # names, and why
     is_outlier: Flags | None = None
-    has_total: bool = False  # the last row sums the others, and counts as empty
+    n_totals: int = 0  # last rows that sum up the others, and count as empty
 
     @property
     def is_text(self) -> bool:
@@ -66,6 +67,23 @@ def _labels(table: Table, column: Column, outlier_value: str | None) -> Flags:
     return np.isin(words, list(_OUTLIER_WORDS) if outlier_value is None else [plain(outlier_value)])[codes]
 
 
+def _count_totals(table: Table) -> int:
+    """How many last rows are marked as a total, or as a statistic beside one."""
+
+    def is_marked(row: int, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.fullmatch(column.text(row)) for column in table.columns)
+
+    first = len(table)
+    while first > max(len(table) - 8, 0) and (is_marked(first - 1, _TOTAL) or is_marked(first - 1, _STATISTIC)):
+        first -= 1
+    totals = [row for row in range(first, len(table)) if is_marked(row, _TOTAL)]
+    above = range(min(first, 50)) if totals else []
+    if not above or any(is_marked(row, _TOTAL) for row in above):
+        return 0
+    # A word such as "average" may also be a value in the data.
+    return len(table) - (totals[0] if any(is_marked(row, _STATISTIC) for row in above) else first)
+
+
 def choose_features(table: Table, reading: Reading) -> Features:
     """Pick the columns of numbers, or else one of text."""
     label = None if reading.label is None else table.column(reading.label)
@@ -97,14 +115,11 @@ def choose_features(table: Table, reading: Reading) -> Features:
             f"{table.path} has no column to score ({listed}). Choose with --columns, or --text for strings."
         )
     X = _strings(table, used[0]) if is_text else np.column_stack([reader.numbers(column) for column in used])
-    has_total = not is_text and any(_TOTAL.fullmatch(column.text(len(table) - 1)) for column in table.columns)
-    has_total = has_total and not any(
-        _TOTAL.fullmatch(column.text(row)) for column in table.columns for row in range(min(len(table) - 1, 50))
-    )
-    if has_total:
-        X[-1] = np.nan
-        table.notes.append("the last row is a total, and is not scored")
-    return Features(table, used, X, left_out, is_outlier, has_total)
+    if n_totals := 0 if is_text else _count_totals(table):
+        X[-n_totals:] = np.nan
+        rows = "row is a total, and is" if n_totals == 1 else f"{n_totals} rows are totals, and are"
+        table.notes.append(f"the last {rows} not scored")
+    return Features(table, used, X, left_out, is_outlier, n_totals)
 
 
 def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:
@@ -112,7 +127,8 @@ def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:
     table = read_table(path, reading)
     if reading.label is None:
         named = [column.name for column in table.columns if column.name.lower() in LABEL_NAMES]
-        named = [name for name in named if name != "y"] if len(named) > 1 else named
+        if "y" in named and (len(named) > 1 or len(table.column("y").cells.unique()) > 2):  # a coordinate, then
+            named.remove("y")
         if len(named) != 1:
             raise InputError(f"{path} has no one column of labels, such as label or outlier. Name it with --label.")
         reading = replace(reading, label=named[0])

@@ -199,6 +199,8 @@ def build_table(
         notes.append(f"header on line {head[first][0]}" if has_header else "no header")
         width = _usual_width(head[first:])
         names = head[first][1] if has_header else [""] * width
+        if len(names) == width + 1 and names[0] == "#":  # a comment mark, as NumPy writes before a header
+            names = names[1:]
         if len(names) < width and not any("".join(cells[len(names) :]).strip() for _, cells in head[first:]):
             width = len(names)
         if has_header and len(names) == width - 1 and all(len(cells) == width for _, cells in head[first + 1 :]):

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+from samples import sample
+
+from shiftod.datasets import Dataset
+
+
+def test_labels_may_be_integers():
+    data = Dataset(sample("gaussian", 110, 2), (np.arange(110) < 10).astype(int)).with_outliers(5)
+    assert (len(data.X), data.is_outlier.sum()) == (105, 5)
+
+
+@pytest.mark.parametrize("labels", [[1, -1, 1], [0, 1], ["no", "yes", "no"]])
+def test_other_labels_are_refused(labels):
+    with pytest.raises(ValueError, match="1 or 0 for each of the 3 rows"):
+        Dataset(sample("gaussian", 3, 2), labels)
