@@ -17,7 +17,7 @@ Piece = tuple[int, int, int]  # the start, stop and depth of a range still to be
 
 LEAF = 32
 _SAMPLE = 32
-_ROWS_PER_THREAD = 8192
+_ROWS_PER_THREAD = 16384
 
 
 class Tree(NamedTuple):
@@ -213,7 +213,7 @@ def build_tree(points: Floats, threads: int) -> Tree:
         root=n_leaves + int(depths.argmin()) if len(places) else 0,
         depth=int(depths.max(initial=0)),
     )
-    leaves = spans(n_leaves, 8 * _ROWS_PER_THREAD // LEAF // width)
+    leaves = spans(n_leaves, 4 * _ROWS_PER_THREAD // LEAF // width)
     run_each(lambda span: _fill_leaves(points, tree, span.start, span.stop), leaves, threads)
     _link(tree)
     return tree
