@@ -1,9 +1,12 @@
 """The command line. A subcommand's module has `add_arguments` and `run`, and imports heavy code only in `run`."""
 
+import _thread
 import argparse
 import gc
 import os
+import signal
 import sys
+import threading
 from importlib import import_module
 from typing import NoReturn
 
@@ -52,23 +55,41 @@ def run(words: list[str]) -> int:
     return 2
 
 
+def _stop() -> NoReturn:
+    import multiprocessing
+
+    print(
+        "\nshiftod: Stopped. Nothing finished is lost, and a study resumes if you run it again.",
+        file=sys.stderr,
+        flush=True,
+    )
+    sys.stdout.flush()
+    for child in multiprocessing.active_children():
+        child.terminate()
+    os._exit(130)  # another library's C code may be minutes from returning
+
+
 def main() -> NoReturn:
     """The entry point."""
+    interrupted = threading.Event()
+
+    def catch_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception in a callback from C, and compiling a kernel makes many such calls."""
+        if lost.exc_type is KeyboardInterrupt:
+            interrupted.set()
+            threading.Timer(0.05, _thread.interrupt_main).start()
+        else:
+            sys.__unraisablehook__(lost)
+
+    sys.unraisablehook = catch_lost_interrupt
     # Imports and rows of a file make objects by the million, and next to no garbage.
     gc.set_threshold(200_000)
     try:
         status = run(sys.argv[1:])
-        gc.freeze()  # spares a last collection on the way out
-        sys.exit(status)
-    except KeyboardInterrupt:
-        import multiprocessing
-
-        print(
-            "\nshiftod: Stopped. Nothing finished is lost, and a study resumes if you run it again.",
-            file=sys.stderr,
-            flush=True,
-        )
-        sys.stdout.flush()
-        for child in multiprocessing.active_children():
-            child.terminate()
-        os._exit(130)  # another library's C code may be minutes from returning
+    except BaseException as failure:
+        if isinstance(failure, KeyboardInterrupt) or interrupted.is_set():
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            _stop()
+        raise
+    gc.freeze()  # spares a last collection on the way out
+    sys.exit(status)

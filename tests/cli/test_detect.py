@@ -206,6 +206,7 @@ def test_clustering_finds_the_clusters_among_outliers(shiftod, words):
         ("20,05\n21,50\n22,25\n2400,50\n", "column_1 2400.5,"),
         ("Month,Sales to date\n01.2024,3\n02.2024,4\n03.2024,5\n04.2024,90\nTotal,102\n", "Sales to date 90,"),
         ("Item,Sales\na,3\nb,4\nc,5\nd,90\nTotal,102\nAverage,25.5\n", "Sales 90,"),
+        ("Name\tSales\nitem 0\t3\nitem 1\t4\nitem 2\t5\nitem 3\t90\n", "Sales 90,"),
         ("# a b\n1.5 3.5\n1.5 4.5\n2.5 5.5\n2.5 900.5\n", "b 900.5,"),
     ],
 )
@@ -248,3 +249,21 @@ def test_class_numbers_are_left_alone(shiftod):
     table.to_csv("a.csv", index=False)
     assert shiftod("filter", "a.csv", "--out", "out.csv").status == 0
     assert (pd.read_csv("out.csv") == table).all().to_dict() == {"Lines of code": False, "target": True}
+
+
+@pytest.mark.parametrize("afterwards", ["time.sleep(0.01)", "1 / 0"])
+def test_an_interrupt_inside_a_callback_from_c_still_stops(afterwards):
+    code = f"""
+import ctypes, time, shiftod.cli
+def interrupt():
+    raise KeyboardInterrupt
+def run(words):
+    ctypes.CFUNCTYPE(None)(interrupt)()
+    for _ in range(3000):
+        {afterwards}
+shiftod.cli.run = run
+shiftod.cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 130
+    assert "Traceback" not in done.stderr

@@ -86,6 +86,8 @@ def find_separator(text: str, path: Path, is_delimited: bool, decimal: str | Non
         even = sum(len(row) == width for _, row in head) / len(head)
         if separator == " " and numeric < 0.3 and not (numeric and even == 1 and not any(map(is_number, head[0][1]))):
             continue  # words
+        if separator == " " and merits.get("\t", 0) > 1 and not all(map(is_number, head[-1][1])):
+            continue  # spaces inside the text of cells that tabs part
         if separator not in " \t" and not is_delimited and numeric < 0.1:
             continue  # a list of strings that have punctuation
         if separator in ", " and _is_one_column_of_numbers(head, separator, decimal):
