@@ -76,7 +76,8 @@ def find_separator(text: str, path: Path, is_delimited: bool, decimal: str | Non
     """The separator that gives the most even rows and the most numbers. `is_delimited` is the name's promise."""
     if declared := re.match(r'"?sep=(.)"?\r?\n', text):
         return declared[1]
-    text, merits = text[: 2**20], {}
+    text = text[: 2**20]
+    merits: dict[str, float] = {}
     for separator in SEPARATORS:
         head = _head(split_records(text, separator, path, strict=False))
         if not head or (width := _usual_width(head)) == 1:
