@@ -21,8 +21,7 @@ class Cloud:
     def of(cls, space: Space, rows: Points, counts: Ints | None = None) -> tuple["Cloud", Ints]:
         """Collapse rows, which may have counts already. Also give each row's point."""
         points, inverse, totals = space.collapse(rows)
-        if counts is not None:
-            repeated = np.flatnonzero(counts > 1)
+        if counts is not None and len(repeated := (counts > 1).nonzero()[0]):
             np.add.at(totals, inverse[repeated], counts[repeated] - 1)
         return cls(space, points, totals), inverse
 

@@ -115,7 +115,7 @@ def _sort_rows(rows: Floats, threads: int) -> tuple[Ints, Flags, list[slice]]:
 def collapse_rows(rows: Floats, threads: int = 1) -> tuple[Floats, Ints, Ints]:
     """As `np.unique(rows, axis=0, return_inverse=True, return_counts=True)`, many times faster."""
     ids, is_new, pieces = _sort_rows(rows, threads)
-    before = list(accumulate((int(np.count_nonzero(is_new[span])) for span in pieces), initial=0))
+    before = [0, *accumulate([int(np.count_nonzero(is_new[span])) for span in pieces])]
     collapsed = np.empty((before[-1], rows.shape[1])), np.empty(len(rows), np.int32), np.empty(before[-1], np.int32)
 
     def copy_out(number: int) -> None:

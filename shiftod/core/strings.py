@@ -1,6 +1,7 @@
 """The space of strings under the edit distance."""
 
 from collections.abc import Iterable
+from itertools import count
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from shiftod.core.string_search import Shelf, begin_scan, continue_scan, end_sca
 from shiftod.core.threads import check_in, run_each, spans
 
 _WORD_STEPS_PER_PIECE = 2**24
+_STEPS_WORTH_A_THREAD = 2**22
 
 
 def _encode(strings: Array) -> Texts:
@@ -41,8 +43,8 @@ Strings = Pooled[StringPool]
 def pool_strings(strings: Iterable[str]) -> Strings:
     """Turn strings into points."""
     strings = list(strings)
-    ids = {string: place for place, string in enumerate(sorted(set(strings)))}
-    return Pooled(StringPool(list(ids)), np.array([ids[string] for string in strings], np.int32))
+    ids = dict(zip(sorted(set(strings)), count()))
+    return Pooled(StringPool(list(ids)), np.fromiter(map(ids.get, strings), np.int32, len(strings)))
 
 
 def _by_length(strings: Strings) -> Ints:
@@ -76,7 +78,8 @@ class StringIndex:
             end_scan(scan, len(self.points), rows if own else np.full_like(rows, -1), found)
             visit(rows, found)
 
-        run_each(search_block, spans(len(order), PATTERNS)[::-1], self.threads, "Searching")
+        is_small = len(order) * len(self.shelf.texts.codes) < _STEPS_WORTH_A_THREAD
+        run_each(search_block, spans(len(order), PATTERNS)[::-1], 1 if is_small else self.threads, "Searching")
 
 
 class StringSpace(PooledSpace):

@@ -6,7 +6,7 @@ back. Plain threads over kernels that release the GIL have none of these faults.
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from functools import cache
 from typing import TypeVar
@@ -21,7 +21,13 @@ Piece = TypeVar("Piece")
 
 _LINES_PER_PIECE = 2**17
 _usable_cores = cache(cpu_count)
-_worker = threading.local()  # while a thread has a piece in hand, `failures` is its team's
+
+
+class _Worker(threading.local):
+    failures: list[BaseException] | None = None  # while a thread has a piece in hand, its team's
+
+
+_worker = _Worker()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -33,26 +39,27 @@ def thread_count(n_jobs: int | None) -> int:
 
 def free_threads(threads: int) -> int:
     """How many threads `run_each` would use here: one, inside another's piece of work."""
-    return threads if getattr(_worker, "failures", None) is None else 1
+    return threads if _worker.failures is None else 1
 
 
 def spans(total: int, size: int) -> list[slice]:
     """Cut `range(total)` into slices of at most `size`."""
+    if 0 < total <= size:  # small jobs come here often
+        return [slice(0, total)]
     size = max(1, size)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def run_each(work: Callable[[Piece], object], pieces: Iterable[Piece], threads: int, label: str = "Working") -> None:
+def run_each(work: Callable[[Piece], object], pieces: Collection[Piece], threads: int, label: str = "Working") -> None:
     """Call `work` on every piece. The calling thread takes part, and so sees Ctrl-C.
 
     Calls may nest. Only the outermost that has several pieces starts threads, and the inner
     ones stop as soon as it fails.
     """
-    waiting = deque(pieces)
-    if getattr(_worker, "failures", None) is None and len(waiting) > 1:
-        _run_team(work, waiting, threads, label)
+    if len(pieces) > 1 and _worker.failures is None:
+        _run_team(work, deque(pieces), threads, label)
         return
-    for piece in waiting:
+    for piece in pieces:
         check_in()
         work(piece)
 
@@ -70,7 +77,7 @@ def take(lines: Points, places: Ints, threads: int) -> Points:
 
 def check_in() -> None:
     """Stop a long piece of work here if its team has failed or been interrupted."""
-    if getattr(_worker, "failures", None):
+    if _worker.failures:
         raise CancelledError
 
 

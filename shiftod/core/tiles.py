@@ -200,15 +200,23 @@ def _choose_groups(tiles: Tiles, section: int, packets: Floats, radii: Floats, n
 
 @kernel
 def search_tiles(
-    tiles: Tiles, points: Floats, queries: Floats, rows: Ints, home: int, own: bool, norm: int, found: Graph
+    tiles: Tiles,
+    points: Floats,
+    queries: Floats,
+    rows: Ints,
+    home: int,
+    own: bool,
+    skips: bool,
+    norm: int,
+    found: Graph,
 ) -> None:
     """Find the neighbours of `queries[rows]`, which lie near the place `home` in the order.
 
-    With `own`, the queries are the points, and none is its own neighbour.
+    With `own`, the queries are the points, and none is its own neighbour. With `skips`, boxes are tested.
     """
     count, width, n_sections = len(rows), points.shape[1], len(tiles.boxes)
     groups = np.zeros((-(-count // GROUP), width, GROUP), np.float32)
-    packets, chosen = np.zeros((-(-count // _PACKET), width, LEAF)), np.empty(len(groups), np.int32)
+    packets, chosen = np.zeros((-(-count // _PACKET) * skips, width, LEAF)), np.arange(len(groups))
     lists = new_shortlists(count, found.neighbors.shape[1] + own)
     cutoffs = np.full(len(groups) * GROUP, np.nan, np.float32)
     batch = _Batch(queries, rows, points.reshape(-1), np.zeros(count), np.zeros(count), cutoffs, lists)
@@ -222,7 +230,7 @@ def search_tiles(
         load_packet(queries, rows[packet * _PACKET : (packet + 1) * _PACKET], packets[packet])
     for turn in range(n_sections):  # outward from home, so that the radii fall early
         section = (home // _SECTION + (-(turn + 1) // 2 if turn % 2 else turn // 2)) % n_sections
-        size = _choose_groups(tiles, section, packets, lists.radii, norm, chosen)
+        size = _choose_groups(tiles, section, packets, lists.radii, norm, chosen) if skips else len(groups)
         _scan_section(tiles, section, groups, chosen[:size], batch, norm)
     for query in range(count):
         _tighten(tiles.frame, batch, query, norm)

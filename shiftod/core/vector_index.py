@@ -19,6 +19,7 @@ _PROBES = 24
 _FEW_POINTS = 256  # either path is done before a probe would be
 _FEW_COLUMNS = 3  # the tree always wins
 _PAIRS_PER_SCAN = 4 * LEAF  # the pairs of a tile that take as long
+_MOST_LEAVES = 0.6  # if a query reaches this share, the tiles' coarser boxes spare less than their tests cost
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
 _LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
 _ENTRIES_PER_BLOCK = 2**16
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
 
     use_tiles: bool
     pairs_per_query: float
+    boxes_help: bool = True
 
 
 def _least_scans(k: int) -> float:
@@ -71,7 +73,7 @@ class VectorIndex:
             if self._tiles_pay(scans / _PROBES, k):  # whatever the other probes would find
                 break
         if self._tiles_pay(scans / probed, k) and self._tiles_resolve(latest, found):
-            return Plan(True, count)
+            return Plan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.blocks))
         return Plan(False, _PAIRS_PER_SCAN * scans / probed)
 
     def _tiles_pay(self, scans: float, k: int) -> bool:
@@ -113,7 +115,8 @@ class VectorIndex:
             if tiles is None:
                 search_tree(self.tree, queries, rows, starts, own, self.norm, found)
             else:
-                search_tiles(tiles, self.points, queries, rows, homes[len(homes) // 2], own, self.norm, found)
+                home = homes[len(homes) // 2]
+                search_tiles(tiles, self.points, queries, rows, home, own, plan.boxes_help, self.norm, found)
             visit(rows, found)
 
         run_each(search_block, packets.blocks(self._block_size(len(queries), k, plan)), self.threads, "Searching")

@@ -23,6 +23,12 @@ _NEW_ENTRIES_AT_ONCE = 2**22
 _ENTRIES_WORTH_KEEPING = 2**18  # keeping so few neighbours costs less than the threshold's own search
 
 
+def forget(estimator: BaseEstimator, *names: str) -> None:
+    """Drop an older fit's attributes. They would double the memory, and outlive a fit that fails."""
+    for name in names:
+        vars(estimator).pop(name, None)
+
+
 class Detector(BaseEstimator):
     """An outlier detector with PyOD's attributes and signs.
 
@@ -37,7 +43,7 @@ class Detector(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Score the rows of X. `y` is ignored."""
         check_contamination(self.contamination)
-        self.__dict__.pop("labels_", None)  # a fit that fails must not leave half of an older one
+        forget(self, "labels_", "decision_scores_", "_cloud", "_inverse", "_scores")
         survey, self._inverse, self._scores = self._fit(X)
         self._cloud = survey.cloud
         self.decision_scores_ = take(self._scores, self._inverse, self._cloud.space.threads)
@@ -101,8 +107,8 @@ class NeighborEstimator(BaseEstimator):
         """Give the work space for a fit, and each row's point."""
         encoding = encoding_for(self.metric, check_threads(self.n_jobs))
         self.check_settings()
-        for name in "n_features_in_", "feature_names_in_":  # strings have neither
-            self.__dict__.pop(name, None)
+        forget(self, "n_features_in_", "feature_names_in_")  # strings have neither
+        forget(self, "_cloud", "_clouds", "_ends", "_moves")
         rows = encoding.fit(X, self)
         self.n_neighbors_ = check_k(self.n_neighbors, len(rows))
         check_memory(rows, self.n_neighbors_ * self._rereads_search, getattr(self, "n_iter", 0) * 2)

@@ -1,6 +1,6 @@
 """Checks of parameters and tables, with errors that name the place."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ _STRINGS_ADVICE = 'For strings, pass metric="levenshtein", to DOD or another det
 
 
 def _is_whole(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
@@ -147,7 +147,7 @@ def check_strings(X: Any) -> list[str]:
         given = f"has the shape {cells.shape}" if cells.ndim else f"is a {type(X).__name__}"
         raise InputError(f'metric="levenshtein" needs a list or one column of strings, but X {given}.')
     strings = cells.ravel().tolist()
-    for row, cell in enumerate(strings):
-        if not isinstance(cell, str):
-            raise InputError(f"X has {cell!r:.60} at row {row}, which is not a string. Fill it in, or drop the row.")
+    if not all(issubclass(kind, str) for kind in set(map(type, strings))):
+        row, cell = next((row, cell) for row, cell in enumerate(strings) if not isinstance(cell, str))
+        raise InputError(f"X has {cell!r:.60} at row {row}, which is not a string. Fill it in, or drop the row.")
     return strings

@@ -15,7 +15,7 @@ from shiftod.core.graphs import sum_over
 from shiftod.core.shifting import Center, follow
 from shiftod.core.survey import Survey
 from shiftod.errors import NotApplicableError, unknown
-from shiftod.estimators.base import NeighborDetector, NeighborEstimator
+from shiftod.estimators.base import NeighborDetector, NeighborEstimator, forget
 from shiftod.estimators.checks import check_count
 from shiftod.estimators.encodings import encoding_for
 from shiftod.estimators.reasons import column_names, column_reasons, string_reasons
@@ -176,7 +176,7 @@ class ShiftFilter(OneToOneFeatureMixin, TransformerMixin, _Shifter):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Shift the rows of X, into `shifted_`. `y` is ignored."""
-        self.__dict__.pop("shifted_", None)
+        forget(self, "shifted_")
         work, inverse = self._prepare(X)
         self._shift(work)
         self.shifted_ = self._encoding.decode(self._ends.take(inverse, axis=0))

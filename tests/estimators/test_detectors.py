@@ -1,6 +1,7 @@
 """What holds for every detector that searches for neighbours."""
 
 import pickle
+import tracemalloc
 
 import naive
 import numpy as np
@@ -137,3 +138,16 @@ def test_detectors_work_in_a_pipeline_of_frames():
     cleaned = make_pipeline(StandardScaler(), ShiftFilter()).set_output(transform="pandas").fit_transform(frame)
     assert list(cleaned.columns) == ["a", "b"]
     assert make_pipeline(StandardScaler(), MOD(contamination=0.01)).fit_predict(frame).nonzero()[0].tolist() == [17]
+
+
+def test_a_refit_frees_the_older_fit_first():
+    X, detector = sample("gaussian", 100_000, 2), MOD(n_jobs=1)
+    detector.fit(X[:500])  # compiling allocates too
+    tracemalloc.start()
+    peaks = []
+    for _ in range(2):
+        tracemalloc.reset_peak()
+        detector.fit(X)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+    tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]
