@@ -56,6 +56,7 @@ def run(words: list[str]) -> int:
 
 
 def _stop() -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     import multiprocessing
 
     print(
@@ -69,27 +70,35 @@ def _stop() -> NoReturn:
     os._exit(130)  # another library's C code may be minutes from returning
 
 
-def main() -> NoReturn:
-    """The entry point."""
+def _watch_for_ctrl_c() -> threading.Event:
+    """Give an event that Ctrl-C sets. Its exception is no sure sign, as C code may drop it or raise another."""
     interrupted = threading.Event()
 
-    def catch_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception in a callback from C, and compiling a kernel makes many such calls."""
-        if lost.exc_type is KeyboardInterrupt:
-            interrupted.set()
+    def interrupt(*_: object) -> NoReturn:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    def repeat_if_dropped(lost: "sys.UnraisableHookArgs") -> None:
+        if lost.exc_type is KeyboardInterrupt:  # in a callback from C, of which compiling makes many
             threading.Timer(0.05, _thread.interrupt_main).start()
         else:
             sys.__unraisablehook__(lost)
 
-    sys.unraisablehook = catch_lost_interrupt
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as in a shell's background job
+        signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = repeat_if_dropped
+    return interrupted
+
+
+def main() -> NoReturn:
+    """The entry point."""
+    interrupted = _watch_for_ctrl_c()
     # Imports and rows of a file make objects by the million, and next to no garbage.
     gc.set_threshold(200_000)
     try:
         status = run(sys.argv[1:])
-    except BaseException as failure:
-        if isinstance(failure, KeyboardInterrupt) or interrupted.is_set():
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
+    finally:
+        if interrupted.is_set():
             _stop()
-        raise
     gc.freeze()  # spares a last collection on the way out
     sys.exit(status)

@@ -251,12 +251,13 @@ def test_class_numbers_are_left_alone(shiftod):
     assert (pd.read_csv("out.csv") == table).all().to_dict() == {"Lines of code": False, "target": True}
 
 
-@pytest.mark.parametrize("afterwards", ["time.sleep(0.01)", "1 / 0"])
+@pytest.mark.parametrize("afterwards", ["time.sleep(0.01)", "1 / 0", "return 2"])
 def test_an_interrupt_inside_a_callback_from_c_still_stops(afterwards):
     code = f"""
-import ctypes, time, shiftod.cli
+import ctypes, signal, time, shiftod.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def interrupt():
-    raise KeyboardInterrupt
+    signal.raise_signal(signal.SIGINT)
 def run(words):
     ctypes.CFUNCTYPE(None)(interrupt)()
     for _ in range(3000):
