@@ -13,7 +13,7 @@ import pandas as pd
 
 from scripts.benchmark import clusterers, detectors, distances, new_rows, processes
 from scripts.benchmark.harness import measure
-from shiftod.experiments.provenance import library_versions, machine
+from shiftod.experiments.run.provenance import library_versions, machine
 from shiftod.files import write_text
 
 SUITES = [clusterers, detectors, distances, new_rows, processes]

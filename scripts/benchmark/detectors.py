@@ -13,7 +13,7 @@ from shiftod import DOD, MOD, AutoShift, DODPlus, MODPlus, kneighbors, sweep_k
 from shiftod.baselines import ABOD, KNN, LOF, NC, ODIN, QUE
 from shiftod.core.arrays import Array
 from shiftod.datasets import load
-from shiftod.experiments.study import ConfigFolders
+from shiftod.experiments.config.folders import Composition, ConfigFolders
 
 _WIDTHS = {"mammography": 6, "shuttle": 9, "pendigits": 16, "kddcup99": 38, "campaign": 62, "mnist": 100}
 _EVERY_TENTH_K = range(6, 101, 10)
@@ -71,9 +71,8 @@ def _each_detector() -> Iterator[Case]:
     yield Case("sweep_k, MOD and DOD, 20 k", *named("pageblocks"), sweep)
 
     def design_sets() -> list[Array]:
-        return [
-            load(name).sample(10_000).scaled() for name in ConfigFolders().read("dataset", "adbench_design")["members"]
-        ]
+        names = Composition(ConfigFolders(), None, []).member("dataset", "adbench_design")["members"]
+        return [load(name).sample(10_000).scaled() for name in names]
 
     auto, pyod = (Contender(lambda sets, kind=kind: [kind().fit(X) for X in sets]) for kind in (AutoShift, knn.KNN))
     yield Case("AutoShift fit", "22 ADBench sets, up to 10,000 rows", design_sets, auto, {"PyOD's default KNN": pyod})

@@ -67,18 +67,18 @@ def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | N
         detector: Any = (
             AutoShift(n_jobs=n_jobs) if name == "auto" else DETECTORS[name](metric=prepared.metric, n_jobs=n_jobs)
         )
-        takes = detector.get_params().__contains__
+        takes = set(detector.get_params())
     else:  # the configs load only now, as Hydra takes a while to import
-        from shiftod.experiments.recipes import load_recipe
-        from shiftod.experiments.study import ConfigFolders
+        from shiftod.experiments.config.recipes import load_recipe
 
-        recipe = load_recipe(name, ConfigFolders())
-        takes, data = recipe.takes, Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
-        detector = recipe.with_settings({key: given[key] for key in filter(takes, given)}).build(data, 0, n_jobs)
+        recipe = load_recipe(name)
+        data = Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
+        takes = {key for key, axis in (("n_neighbors", "k"), ("n_iter", "iterations")) if axis in recipe.target.axes}
+        detector = recipe.build(data, n_jobs, 0, k=k, iterations=n_iter)
     if not isinstance(detector, Detector):
         raise InputError(f"{name} gives no outlier scores, so it is for sweeps alone. Choose a detector, such as auto.")
     for key in given:
-        if not takes(key):
+        if key not in takes:
             raise InputError(f"The detector {name} has no {'k' if key == 'n_neighbors' else 'iterations'} to set.")
     return detector.set_params(**given) if is_built_in else detector
 

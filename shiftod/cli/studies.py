@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from shiftod.experiments.api import Finished, Setup
-    from shiftod.experiments.runner import Plan
+    from shiftod.experiments.config.loading import Composed
+    from shiftod.experiments.run.runner import Plan
 
 DEFAULT_FOLDER = Path("shiftod-results")
 
@@ -18,6 +19,9 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
     parser.add_argument("--dry-run", action="store_true", help="list the work, and neither run nor write anything")
+    parser.add_argument("--cfg", choices=["job"], help="print the composed config, and run nothing")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in the interpolations")
+    parser.add_argument("-m", "--multirun", action="store_true", help="accepted, as in Hydra; every run is one")
     parser.add_argument("--report", action="store_true", help="also do what shiftod report does")
 
 
@@ -27,17 +31,27 @@ def setup_of(args: argparse.Namespace) -> "Setup":
     return Setup(args.out, args.config_dir, args.jobs, args.scheduler)
 
 
+def show_config(parts: list["Composed"], resolves: bool) -> None:
+    """Print a study as YAML."""
+    from shiftod.cli.terminal import say
+    from shiftod.experiments.config.printing import as_yaml
+
+    for line in as_yaml(parts, resolves).splitlines():
+        say(line)
+
+
 def show_plan(plan: "Plan") -> None:
-    """Print a line for each variant of the data."""
+    """Print a line for each variant of the data, once all the data that is on this machine has been read."""
     from shiftod.cli.terminal import say, show_table
 
+    plan.load_all(downloads=False)
     rows = []
     for variant, cells in plan.cells.items():
         counts = Counter(cell.recipe.name for cell in cells.values())
-        values = ["" if value is None else f"{value:g}" for value in variant[1:]]
+        values = ["" if value is None else str(value).removesuffix(".0") for value in variant[1:]]
         rows.append([variant.dataset, *values, ", ".join(f"{count} {name}" for name, count in counts.items())])
     if rows:
-        show_table(["dataset", "outliers", "rows", "seed", "cells"], rows)
+        show_table(["dataset", "outliers", "rows", "scale", "seed", "cells"], rows)
     say(f"{plan.study.name}: {len(plan):,} cells on {len(plan.cells):,} variants of the data. Stored ones are reused.")
 
 
@@ -54,7 +68,7 @@ def show_finished(done: "Finished") -> bool:
         show_table([grid.name if len(tables) > 1 else "", *text.columns], text.itertuples(), numeric=True)
     if any(grid.has_published for grid in tables):
         say("Ours, with the published value in brackets.")
-    for note in footnotes(done.results):
+    for note in footnotes(done.study, done.results):
         say(note)
     say(f"Saved {', '.join(map(str, done.files))}")
     return bool((done.results["status"] == "failed").any())

@@ -1,6 +1,6 @@
 """Score every combination of data sets, detectors and parameters. Run it again to resume or extend it.
 
-keys: dataset, detector, k, iterations, outliers (% of the clean rows), seed, rows, scale (one value),
+keys: dataset, detector, k, iterations, outliers (% of the clean rows), seed, rows, scale,
       and any parameter of a detector, as n_estimators=50,100 or iforest.n_estimators=50,100
 
 examples:
@@ -12,7 +12,7 @@ import argparse
 
 from shiftod.cli import report
 from shiftod.cli.reading import add_reading_options, reading_options
-from shiftod.cli.studies import add_study_options, setup_of, show_finished, show_plan
+from shiftod.cli.studies import add_study_options, setup_of, show_config, show_finished, show_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,17 +26,22 @@ def run(args: argparse.Namespace) -> int:
     from pathlib import Path
 
     from shiftod.cli.terminal import say
-    from shiftod.experiments.api import plan_sweep, run_sweep
-    from shiftod.experiments.study import parse_overrides
+    from shiftod.experiments.api import compose_sweep, make_plan, run_sweep
+    from shiftod.experiments.config.overrides import parse_overrides
 
-    paths = [word for word in args.overrides if "=" not in word and Path(word).suffix]
-    settings = parse_overrides(word for word in args.overrides if word not in paths)
+    paths = [word for word in args.overrides if "=" not in word and word[:1] != "~" and Path(word).suffix]
     own = {"data": args.data + paths, "reading": reading_options(args)}
-    plan = plan_sweep(settings | {key: value for key, value in own.items() if value}, setup_of(args))
-    if args.dry_run:
-        show_plan(plan)
-        return 0
-    failed = show_finished(run_sweep(plan, setup_of(args)))
+    words = [word for word in args.overrides if word not in paths]
+    with setup_of(args).active() as setup:
+        parts = compose_sweep(parse_overrides(words, {key: value for key, value in own.items() if value}), setup)
+        if args.cfg:
+            show_config(parts, args.resolve)
+            return 0
+        plan = make_plan(parts, setup)
+        if args.dry_run:
+            show_plan(plan)
+            return 0
+        failed = show_finished(run_sweep(plan, setup))
     if args.report:
         report.write(args.out)
     else:

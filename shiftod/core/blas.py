@@ -1,14 +1,15 @@
-"""Keep BLAS to one thread. Its idle threads spin for a tenth of a second, on the cores that ours need."""
+"""Limit the threads of BLAS and OpenMP. Idle ones spin for a tenth of a second, on the cores that ours need."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, lru_cache
 
 from threadpoolctl import ThreadpoolController
 
-thread_pools = cache(ThreadpoolController)
+_thread_pools = cache(ThreadpoolController)
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -21,7 +22,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
+            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
@@ -30,6 +31,18 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+@lru_cache(1)
+def _openmp_pools(n_modules: int) -> ThreadpoolController:
+    """Looked for again after any import, as that may have loaded another copy of OpenMP."""
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def openmp_threads(count: int) -> AbstractContextManager[object]:
+    """OpenMP's limit holds only for the thread that sets it, so each thread that runs other libraries needs this."""
+    limiter: AbstractContextManager[object] = _openmp_pools(len(sys.modules)).limit(limits=count)
+    return limiter
 
 
 def _start_afresh() -> None:

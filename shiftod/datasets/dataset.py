@@ -81,10 +81,15 @@ class Dataset:
         )
 
     def sample(self, n_rows: int, seed: int = 0) -> Self:
-        """Keep at most this many rows, drawn without regard to their labels."""
+        """Keep at most this many rows. Each class keeps its share, and at least one row."""
         if n_rows >= len(self.X):
             return self
-        return self._take(self._draw(np.arange(len(self.X)), n_rows, np.random.default_rng([seed, 2])))
+        rng, outliers = np.random.default_rng([seed, 2]), np.flatnonzero(self.is_outlier)
+        count = int(n_rows * len(outliers) / len(self.X) + 0.5)
+        if 0 < len(outliers) < len(self.X):
+            count = min(max(count, 1), n_rows - 1)
+        inliers = self._draw(np.flatnonzero(~self.is_outlier), n_rows - count, rng)
+        return self._take(np.concatenate((inliers, self._draw(outliers, count, rng))))
 
     def _draw(self, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
         """Draw in order of value, so that the file's order does not matter."""

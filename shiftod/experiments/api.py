@@ -1,7 +1,8 @@
 """Run sweeps and named experiments, and write their files. The command line and Python both come here."""
 
+import csv
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,14 +11,20 @@ from typing import Any
 
 import pandas as pd
 
-from shiftod.errors import InputError
+from shiftod.errors import InputError, unknown
 from shiftod.estimators.checks import check_threads
-from shiftod.experiments.backends import Backend, run_locally, run_on_dask
+from shiftod.experiments.config.folders import ConfigFolders
+from shiftod.experiments.config.loading import Composed, load_study, members_of, take_experiments
+from shiftod.experiments.config.overrides import Override, parse_overrides
+from shiftod.experiments.config.study import Study
 from shiftod.experiments.exports import write_csv
-from shiftod.experiments.runner import Plan, run_plan
-from shiftod.experiments.store import Store
-from shiftod.experiments.study import ConfigFolders, Study, load_study, parse_overrides
-from shiftod.experiments.tables import finished, lay_out
+from shiftod.experiments.layouts import LAYOUTS
+from shiftod.experiments.matching import finished
+from shiftod.experiments.run.backends import Backend, run_locally, run_on_dask
+from shiftod.experiments.run.provenance import reload_edited
+from shiftod.experiments.run.runner import Plan, run_plan
+from shiftod.experiments.run.store import INNER_COLUMNS, Store
+from shiftod.experiments.tables import lay_out
 
 SWEEP = "sweep"
 
@@ -30,6 +37,17 @@ class Setup:
     config_dir: Path | None = None
     n_jobs: int = -1
     scheduler: str | None = None
+
+    @property
+    def folders(self) -> ConfigFolders:
+        return ConfigFolders(self.config_dir)
+
+    @contextmanager
+    def active(self) -> Iterator["Setup"]:
+        """Studies are planned and run inside this, where users' classes can be imported as they now are."""
+        with self.folders.importable():
+            reload_edited()
+            yield self
 
     def backend(self) -> Backend:
         if self.scheduler is not None:
@@ -47,53 +65,84 @@ class Finished:
     files: list[Path] = field(default_factory=list)
 
 
-def _spare_inputs(plan: Plan, path: Path) -> None:
+def compose_sweep(overrides: list[Override], setup: Setup) -> list[Composed]:
+    """A sweep's config. `experiment=` names one to start from."""
+    experiments, overrides = take_experiments(overrides, setup.folders)
+    return load_study(SWEEP, experiments or [SWEEP], overrides, setup.folders)
+
+
+def compose_experiments(names: list[str], overrides: list[Override], setup: Setup) -> list[list[Composed]]:
+    """The configs of experiments by name. One that lists `members` stands for those."""
+    chosen, overrides = take_experiments(overrides, setup.folders)
+    members = [member for name in names + chosen or ["quick"] for member in members_of(name, setup.folders)]
+    if SWEEP in members:
+        raise InputError("sweep is a command of its own: run shiftod sweep.")
+    return [load_study(name, [name], overrides, setup.folders) for name in dict.fromkeys(members)]
+
+
+def _table_path(study: Study, setup: Setup) -> Path:
+    return setup.out / f"{'results' if study.name == SWEEP else study.name}.csv"
+
+
+def _spare_earlier_results(plan: Plan, setup: Setup) -> None:
+    """results.csv is written from the store. If that has lost cells, the file is the only copy of them."""
+    store, path = Store(setup.out), setup.out / "results.csv"
+    is_emptied = store.path.exists() and not store.runs()
+    if not path.is_file() or not (plan.study.name == SWEEP or is_emptied):
+        return
+    with path.open(encoding="utf-8", errors="replace", newline="") as lines:
+        n_rows = sum(1 for row in csv.reader(lines) if row) - 1
+    if n_rows > (n_stored := store.count(SWEEP)):
+        raise InputError(
+            f"{path} has {n_rows:,} rows, but {store.path} has {n_stored:,} of them, so a sweep would lose the rest. "
+            "Put the store back, move the CSV away, or choose another --out."
+        )
+
+
+def make_plan(parts: list[Composed], setup: Setup) -> Plan:
+    """Spell a study out, and refuse all that can be refused without its data."""
+    study = parts[0].study
+    if study.name == SWEEP and not all(part.sources and part.detectors for part in parts):
+        raise InputError("A sweep needs data and detectors, as in dataset=pima detector=mod,lof, or --data FILE.")
+    if study.layout not in LAYOUTS:
+        raise unknown("layout", study.layout, LAYOUTS)
+    if study.figures:
+        from shiftod.experiments.figures import FIGURES
+
+        for name in set(study.figures) - FIGURES.keys():
+            raise unknown("figure", name, FIGURES)
+    plan, path = Plan(parts), _table_path(study, setup)
     if any(source.path == path.resolve() for source in plan.sources.values()):
         raise InputError(f"{path} is an input, and the results would replace it. Choose another --out.")
-
-
-def plan_sweep(settings: dict[str, Any], setup: Setup) -> Plan:
-    """Check a sweep. `experiment` names a config to start from."""
-    folders, settings = ConfigFolders(setup.config_dir), dict(settings)
-    plan = Plan(load_study(str(settings.pop("experiment", SWEEP)), settings | {"name": SWEEP}, folders), folders)
-    if not plan.sources or not plan.study.detector:
-        raise InputError("A sweep needs data and detectors, as in dataset=pima detector=mod,lof, or --data FILE.")
+    _spare_earlier_results(plan, setup)
+    setup.backend()
     return plan
+
+
+def _for_users(results: pd.DataFrame) -> pd.DataFrame:
+    return results.drop(columns=INNER_COLUMNS)
 
 
 def run_sweep(plan: Plan, setup: Setup) -> Finished:
     """Add a sweep's cells to the folder. Its results.csv lists them all, even if the run is stopped."""
-    backend, path = setup.backend(), setup.out / "results.csv"
-    _spare_inputs(plan, path)
+    store, path = Store(setup.out), _table_path(plan.study, setup)
     plan.load_all()
-    store = Store(setup.out)
     try:
-        results = run_plan(plan, store, backend, extends=True)
+        results = run_plan(plan, store, setup.backend(), extends=True)
     finally:
-        store.export(SWEEP, partial(write_csv, path=path))
+        store.export(SWEEP, lambda cells: write_csv(_for_users(cells), path))
     return Finished(plan.study, results, lay_out(plan.study, results), [path])
-
-
-def plan_experiments(names: list[str], settings: dict[str, Any], setup: Setup) -> list[Plan]:
-    """Check experiments by name. A config that lists `members` stands for those."""
-    folders = ConfigFolders(setup.config_dir)
-    members = [member for name in names for member in folders.read("experiment", name).get("members", [name])]
-    if SWEEP in members:
-        raise InputError("sweep is a command of its own: run shiftod sweep.")
-    return [Plan(load_study(name, settings, folders), folders) for name in dict.fromkeys(members)]
 
 
 def run_experiments(plans: list[Plan], setup: Setup) -> Iterator[Finished]:
     """Run one after another, and write each one's tables and figures."""
-    backend = setup.backend()
     while plans:
         plan = plans.pop(0)  # so that its data is freed
-        _spare_inputs(plan, setup.out / f"{plan.study.name}.csv")
         plan.load_all()
-        study, results = plan.study, run_plan(plan, Store(setup.out), backend)
+        study, results = plan.study, run_plan(plan, Store(setup.out), setup.backend())
         done = Finished(study, results, lay_out(study, results))
         if study.layout != "none":
-            done.files.append(setup.out / f"{study.name}.csv")
+            done.files.append(_table_path(study, setup))
             write_csv(done.lines, done.files[0])
         for name in study.figures:
             from shiftod.experiments.figures import draw
@@ -104,7 +153,8 @@ def run_experiments(plans: list[Plan], setup: Setup) -> Iterator[Finished]:
 
 def _setup(stack: ExitStack, out: Any, config_dir: Any, n_jobs: int, scheduler: str | None) -> Setup:
     folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
-    return Setup(folder, None if config_dir is None else Path(config_dir), n_jobs, scheduler)
+    setup = Setup(folder, None if config_dir is None else Path(config_dir), n_jobs, scheduler)
+    return stack.enter_context(setup.active())
 
 
 def sweep(
@@ -124,8 +174,8 @@ def sweep(
     """
     with ExitStack() as stack:
         setup = _setup(stack, out, config_dir, n_jobs, scheduler)
-        results = run_sweep(plan_sweep(parse_overrides(overrides) | settings, setup), setup).results
-    return results.drop(columns="curves", errors="ignore")
+        plan = make_plan(compose_sweep(parse_overrides(overrides, settings), setup), setup)
+        return _for_users(run_sweep(plan, setup).results)
 
 
 def reproduce(
@@ -140,10 +190,11 @@ def reproduce(
     """As `shiftod reproduce`, with the columns table, row, column, ours and published."""
     with ExitStack() as stack:
         setup = _setup(stack, out, config_dir, n_jobs, scheduler)
-        plans = plan_experiments([name], parse_overrides(overrides) | settings, setup)
+        studies = compose_experiments([name], parse_overrides(overrides, settings), setup)
+        plans = [make_plan(parts, setup) for parts in studies]
         return pd.concat([done.lines for done in run_experiments(plans, setup)], ignore_index=True)
 
 
 def load_results(folder: str | Path, study: str = SWEEP) -> pd.DataFrame:
     """The stored cells of a folder's sweep, or of an experiment by its name."""
-    return Store(Path(folder), create=False).results(study).drop(columns="curves", errors="ignore")
+    return _for_users(Store.existing(Path(folder)).results(study))

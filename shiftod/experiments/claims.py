@@ -1,6 +1,6 @@
 """The papers' claims, each with a test on our tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,7 +15,7 @@ _RIVALS = ["lof", "odin", "nc", "iforest"]
 class Verdict(NamedTuple):
     study: str
     claim: str
-    holds: bool
+    holds: bool | None  # None if the tables lack a cell that it needs
     evidence: str
 
 
@@ -82,7 +82,7 @@ def _times_slower(tables: Tables) -> Finding:
 
 
 def _faster_than_the_rest(tables: Tables) -> Finding:
-    seconds = tables["table11"]["100000"].drop(["knn", "lof", "odin", "dod"], errors="ignore")
+    seconds = tables["table11"]["100000"].drop(["knn", "lof", "odin", "dod"])
     return _all_above(-seconds, ["mod"])
 
 
@@ -143,17 +143,18 @@ CLAIMS: list[tuple[str, str, Callable[[Tables], Finding]]] = [
 ]
 
 
-def judge(lines: pd.DataFrame) -> list[Verdict]:
-    """Test each claim for which the tables have the cells."""
+def judge(lines: pd.DataFrame, studies: Collection[str]) -> list[Verdict]:
+    """Give a verdict on every claim about some studies."""
     lines = lines.assign(ours=pd.to_numeric(lines["ours"].astype(str).str.lstrip(">"), errors="coerce"))
     tables = {
         str(name): part.pivot(index="row", columns="column", values="ours") for name, part in lines.groupby("table")
     }
     verdicts = []
-    for study, claim, test in CLAIMS:
+    for study, claim, test in (each for each in CLAIMS if each[0] in studies):
         try:
             holds, evidence = test(tables)
-        except KeyError:
-            continue
-        verdicts.append(Verdict(study, claim, bool(holds), evidence))
+        except KeyError as error:
+            verdicts.append(Verdict(study, claim, None, f"the tables lack a cell: {error.args[0]}"))
+        else:
+            verdicts.append(Verdict(study, claim, bool(holds), evidence))
     return verdicts

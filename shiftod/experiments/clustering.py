@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.blas import thread_pools
+from shiftod.core.blas import openmp_threads
 from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.datasets import Dataset
 from shiftod.estimators.checks import check_count
@@ -32,7 +32,7 @@ def fit_clusterer(clusterer: Any, X: Floats) -> Ints:
     inverse, labels = collapse_rows(np.array(X, float, order="C"))[1], np.empty(len(X), np.int64)
     check_enough_rows(getattr(clusterer, "n_clusters", None) or 1, inverse)
     order = inverse.argsort(kind="stable")
-    with thread_pools().limit(limits=1, user_api="openmp"):
+    with openmp_threads(1):
         labels[order] = clusterer.fit_predict(X[order])
     return labels
 

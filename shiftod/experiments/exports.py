@@ -18,7 +18,6 @@ _LATEX = str.maketrans(
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table atomically, with its text safe to open in a spreadsheet."""
-    table = table.drop(columns="curves", errors="ignore")
     text = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
     if "outliers" in table:
         text["outliers"] = table["outliers"].map("{:g}".format, na_action="ignore")

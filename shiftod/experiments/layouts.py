@@ -154,3 +154,10 @@ LAYOUTS: dict[str, Layout] = {
     "leaderboard": _leaderboard,
     "ecoli": _ecoli,
 }
+# What a layout's columns hold, if not data sets. Within each column, it gets only the cells that every method has.
+COMPARED_WITHIN: dict[str, list[str]] = {
+    **{name: ["outliers"] for name in ("best_k_by_percent", "iterations_by_percent", "fewest_iterations")},
+    "centroid_index": ["outliers"],
+    "seconds": ["rows"],
+    "leaderboard": [],
+}

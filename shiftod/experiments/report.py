@@ -1,23 +1,28 @@
 """A folder's report, made from its stored results alone."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from shiftod.core.progress import progress
-from shiftod.errors import InputError
 from shiftod.experiments.api import SWEEP
 from shiftod.experiments.claims import judge
+from shiftod.experiments.config.folders import ConfigFolders
+from shiftod.experiments.config.loading import load_study
+from shiftod.experiments.config.overrides import values_of
+from shiftod.experiments.config.study import Study
 from shiftod.experiments.exports import as_latex, as_markdown, write_csv
 from shiftod.experiments.figures import SWEEP_FIGURES, draw
+from shiftod.experiments.matching import finished
 from shiftod.experiments.pages import write_page
-from shiftod.experiments.store import Store
-from shiftod.experiments.study import ConfigFolders, Study, load_study
-from shiftod.experiments.tables import Grid, finished, footnotes, grids, lay_out
+from shiftod.experiments.run.store import Store
+from shiftod.experiments.tables import Grid, footnotes, grids, lay_out
 from shiftod.files import write_text
+
+_ANSWERS = {True: "yes", False: "NO", None: "not judged"}
 
 
 @dataclass
@@ -34,11 +39,19 @@ class Section:
     is_altered: bool
 
 
+def _settings(config: dict[str, Any]) -> dict[str, Any]:
+    """A study's keys in a form that every release stores alike."""
+    return {key: values_of(value) for key, value in (config | config["params"]).items() if value and key != "params"}
+
+
 def _is_altered(config: dict[str, Any], results: pd.DataFrame) -> bool:
     folders = ConfigFolders()
     if config["name"] not in folders.paths("experiment") or not results["status"].isin(["ok", "skipped"]).all():
         return True
-    return asdict(load_study(config["name"], {}, folders)) != config
+    if config["name"] == SWEEP:
+        return False  # it has no claims
+    whole = load_study(config["name"], [config["name"]], [], folders)[0].study
+    return _settings(vars(whole)) != _settings(config)
 
 
 def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
@@ -58,7 +71,7 @@ def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
         study.title,
         lines,
         grids(lines),
-        footnotes(results),
+        footnotes(study, results),
         list(filter(None, figures)),
         provenance,
         is_altered,
@@ -67,10 +80,8 @@ def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
 
 def write_report(folder: str | Path, out: str | Path | None = None) -> Path:
     """Write report.html, and each table as Markdown, LaTeX and CSV under tables/. Give the page's path."""
-    store, target = Store(Path(folder), create=False), Path(out or folder)
+    store, target = Store.existing(Path(folder)), Path(out or folder)
     latest = {run["study"]: run for run in store.runs()}
-    if not latest:
-        raise InputError(f"{folder} holds no results yet.")
     sections = []
     with progress("Drawing", len(latest)) as report:
         for run in latest.values():
@@ -82,12 +93,12 @@ def write_report(folder: str | Path, out: str | Path | None = None) -> Path:
             write_text(Path(f"{stem}.md"), as_markdown(text))
             write_text(Path(f"{stem}.tex"), as_latex(text, f"{section.title} ({grid.name})"))
             write_csv(section.lines[section.lines["table"] == grid.name], Path(f"{stem}.csv"))
-    verdicts = judge(pd.concat(section.lines for section in sections))
+    verdicts = judge(pd.concat(section.lines for section in sections), set(latest))
     if verdicts:
         table = pd.DataFrame(verdicts).set_index("study")
         write_text(
             target / "tables/claims.md",
-            as_markdown(table.assign(holds=table["holds"].map({True: "yes", False: "NO"})), numeric=False),
+            as_markdown(table.assign(holds=[_ANSWERS[verdict.holds] for verdict in verdicts]), numeric=False),
         )
     altered = {section.name for section in sections if section.is_altered}
     title = f"shiftod: {Path(folder).resolve().name}"

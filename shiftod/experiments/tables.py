@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from shiftod.datasets import CATALOGUE
-from shiftod.experiments.layouts import KEYS, LAYOUTS
-from shiftod.experiments.study import Study
+from shiftod.experiments.config.study import Study
+from shiftod.experiments.layouts import COMPARED_WITHIN, KEYS, LAYOUTS
+from shiftod.experiments.matching import finished, match, unmatched_notes
 
 # Rows that the paper can be read in two ways for, and the published row that each stands beside.
 _SECOND_READINGS = {"abod_k5": "abod", "mod_filter": "mod", "dod_filter": "dod"}
@@ -22,6 +23,7 @@ _TOLERANCES = {
     "table11": None,
     "ecoli": 10,
 }
+_FEW_OUTLIERS = 5
 
 
 @cache
@@ -30,19 +32,14 @@ def published() -> pd.DataFrame:
     return pd.read_csv(Path(__file__).with_name("published.csv"), dtype=str, keep_default_na=False)
 
 
-def finished(results: pd.DataFrame) -> pd.DataFrame:
-    """The cells that have values, with a `method`: the detector, and those parameters that tell it apart."""
-    results = results[results["status"] == "ok"]
-    if "params" not in results:
-        return results.assign(method=results["detector"])
-    params = results["params"].fillna("")
-    varies = params.groupby(results["detector"]).transform("nunique") > 1
-    return results.assign(method=results["detector"].mask(varies, (results["detector"] + " " + params).str.strip()))
+def compared(study: Study, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The finished cells that a study's tables compare, and those that they leave out."""
+    return match(finished(results), COMPARED_WITHIN.get(study.layout, ["dataset"]))
 
 
 def lay_out(study: Study, results: pd.DataFrame) -> pd.DataFrame:
     """A study's tables, as lines of `table, row, column, ours, published`."""
-    done = finished(results)
+    done = compared(study, results)[0]
     lines = LAYOUTS[study.layout if len(done) else "none"](done, study.name).astype(dict.fromkeys(KEYS, str))
     printed = lines.assign(row=lines["row"].replace(_SECOND_READINGS)).merge(published(), how="left", on=KEYS)
     return lines.reset_index(drop=True).assign(published=printed["published"])
@@ -98,15 +95,22 @@ def grids(lines: pd.DataFrame) -> list[Grid]:
     ]
 
 
-def footnotes(results: pd.DataFrame) -> list[str]:
-    """What a reader of the tables has to know: which data is regenerated, and what did not run."""
+def footnotes(study: Study, results: pd.DataFrame) -> list[str]:
+    """What a reader of the tables has to know: which data is regenerated, and which cells are not in them."""
     notes = [
         f"{name} is regenerated from the paper's description, and is not its data."
         for name in results["dataset"].unique()
         if name in CATALOGUE and CATALOGUE[name].group == "generated"
     ]
-    missing = results[results["status"] != "ok"].fillna({"note": "Not run yet."})
-    for (status, note), cells in missing.groupby(["status", "note"], sort=False):
+    is_unscored = (results["status"] == "ok") & results["auc"].isna() & results["task"].isin(["detect", "list_scores"])
+    missing = results.assign(status=results["status"].mask(is_unscored, "not scored")).query("status != 'ok'")
+    for (status, note), cells in missing.fillna({"note": "Not run yet."}).groupby(["status", "note"], sort=False):
         where = f"{', '.join(cells['detector'].unique())} on {', '.join(cells['dataset'].unique())}"
         notes.append(f"{len(cells)} {status} ({where}): {note}")
-    return notes
+    if "rows" in results and "n_outliers" in results:
+        samples = results[results["auc"].notna() & results["rows"].notna() & (results["n_outliers"] < _FEW_OUTLIERS)]
+        for (name, rows), count in samples.groupby(["dataset", "rows"], sort=False)["n_outliers"].min().items():
+            notes.append(
+                f"{name} has only {count} outlier{'s' * int(count > 1)} with rows={rows}, so its AUC says little."
+            )
+    return notes + (unmatched_notes(*compared(study, results)) if study.layout != "none" else [])

@@ -3,9 +3,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from shiftod.experiments.api import Setup, plan_experiments
+from shiftod.experiments.api import Setup, compose_experiments, make_plan
+from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.figures import FIGURES
-from shiftod.experiments.study import ConfigFolders
 
 SMALLER = "dataset=stamps,pageblocks,pima,arrhythmia,parkinson"
 
@@ -18,7 +18,7 @@ def mean_differences(path):
 
 @pytest.mark.parametrize("name", sorted(set(ConfigFolders().paths("experiment")) - {"sweep"}))
 def test_every_experiment_composes(name):
-    plans = plan_experiments([name], {}, Setup(Path()))
+    plans = [make_plan(parts, Setup(Path())) for parts in compose_experiments([name], [], Setup(Path()))]
     assert plans
     assert all(len(plan) or set(plan.study.figures) & set(FIGURES) for plan in plans)
 

@@ -1,23 +1,19 @@
 import signal
 import sqlite3
-import subprocess
 import sys
-import time
-from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pytest
-from samples import sample
 from scipy.io import savemat
 from sklearn.metrics import roc_auc_score
+from studies import FLAKY, labelled, results, start, wait_for_results, write
 
 from shiftod import DODPlus
 from shiftod.datasets import load
-from shiftod.experiments import load_results, store, sweep
-from shiftod.experiments.report import write_report
+from shiftod.experiments import sweep
+from shiftod.experiments.run import store
 
 GRID = [
     "dataset=xor",
@@ -27,54 +23,6 @@ GRID = [
     "outliers=4,64",
     "seed=range(3)",
 ]
-OWN_DETECTOR = """
-import os, time
-import numpy as np
-
-class Flaky:
-    def __init__(self, power=1, pause=0):
-        self.power, self.pause = power, pause
-
-    def fit(self, X):
-        time.sleep(self.pause)
-        if self.power == 3 and os.path.exists("broken"):
-            raise RuntimeError("out of luck")
-        self.decision_scores_ = (np.abs(X) ** self.power).sum(axis=1)
-"""
-
-
-def results(folder="shiftod-results"):
-    return pd.read_csv(f"{folder}/results.csv").drop(columns=["time", "shared_time"])
-
-
-def labelled(seed=0):
-    X, y = sample("gaussian", 80, 3, seed), np.arange(80) < 8
-    X[y] *= 2
-    return pd.DataFrame(X, columns=list("abc")).assign(outlier=y.astype(int))
-
-
-def start(*words):
-    # A shell's background job, and so a test run in one, would pass on that Ctrl-C is ignored.
-    code = "import signal, shiftod.cli; signal.signal(signal.SIGINT, signal.default_int_handler); shiftod.cli.main()"
-    return subprocess.Popen([sys.executable, "-c", code, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-
-
-def wait_for_results(folder, process):
-    while process.poll() is None:
-        try:
-            with closing(sqlite3.connect(f"file:{folder}/results.db?mode=ro", uri=True)) as database:
-                if database.execute("SELECT count(*) FROM results").fetchone()[0]:
-                    return
-        except sqlite3.OperationalError:
-            pass
-        time.sleep(0.01)
-
-
-@pytest.fixture
-def own_detector(shiftod):
-    Path("mine.py").write_text(OWN_DETECTOR)
-    yield "detector=mine.Flaky"
-    sys.modules.pop("mine", None)
 
 
 def test_a_dry_run_counts_cells_and_writes_nothing(shiftod):
@@ -111,8 +59,9 @@ def test_two_runs_share_a_folder(shiftod):
     assert results()["status"].tolist() == ["ok"] * 60
 
 
-def test_a_failure_is_listed_and_tried_again(shiftod, own_detector):
-    words = ["sweep", "dataset=wine", own_detector, "power=range(1,7)"]
+def test_a_failure_is_listed_and_tried_again(shiftod):
+    write({"mine.py": FLAKY})
+    words = ["sweep", "dataset=wine", "detector=mine.Flaky", "power=range(1,7)"]
     Path("broken").touch()
     done = shiftod(*words)
     assert done.status == 1
@@ -192,73 +141,55 @@ def test_own_configs_win_and_any_parameter_sweeps(shiftod):
     assert results()["params"].tolist() == ["method=mean", "n_estimators=5", "n_estimators=10"]
 
 
-def test_a_store_of_format_one_opens():
-    """The dump stands for what users have stored. Never regenerate it: add one for each new format."""
-    with TemporaryDirectory() as folder:
-        with closing(sqlite3.connect(f"{folder}/results.db")) as database:
-            database.executescript(Path(__file__).with_name("store_format_1.sql").read_text())
-        assert load_results(folder)["status"].tolist() == ["ok", "skipped"]
-        assert "mean-auc" in write_report(folder).read_text(encoding="utf-8")
-
-
-def test_a_newer_store_is_refused_untouched(shiftod):
-    with closing(sqlite3.connect("results.db")) as database:
-        database.execute("PRAGMA user_version = 99")
-    assert "newer shiftod" in shiftod("sweep", "dataset=wine", "--out", ".").err
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers, in a folder that has none of the test's files."""
-    distributed = pytest.importorskip("distributed")
-    (home := tmp_path / "elsewhere").mkdir()
-
-    def dask(*words):
-        common = [
-            "--host",
-            "127.0.0.1",
-            "--scheduler-file",
-            "scheduler.json",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        return subprocess.Popen([sys.executable, "-m", "dask", *words, *common], cwd=home, stderr=subprocess.DEVNULL)
-
-    processes = [dask("scheduler", "--port", "0"), *(dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2))]
-    try:
-        with distributed.Client(scheduler_file=home / "scheduler.json", timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            address = client.scheduler.address
-        yield address, processes[1]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
-def test_dask_equals_local_though_a_worker_dies(shiftod, own_detector, cluster):
-    address, worker = cluster
-    labelled().to_csv("a.csv", index=False)
-    words = [
-        "sweep",
-        "a.csv",
-        "dataset=noisy_xor",
-        f"{own_detector},mod,lof,iforest",
-        "k=5,9",
-        "pause=0.2",
-        "seed=range(5)",
-    ]
-    process = start(*words, "--scheduler", address, "--out", "remote")
-    wait_for_results("remote", process)
-    worker.kill()
-    assert (load_results("remote")["status"] == "pending").any()
-    assert (process.communicate(timeout=120), process.returncode)[1] == 0
-    shiftod(*words)
-    pd.testing.assert_frame_equal(results("remote"), results(), check_exact=True)
-
-
 def test_an_input_is_never_replaced_by_results(shiftod):
     labelled().to_csv("results.csv")
     assert "is an input" in shiftod("sweep", "results.csv", "--out", ".").err
     assert len(pd.read_csv("results.csv")) == 80
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["nosuch.npz"], "No such file"),
+        (["unlabelled.csv"], "no one column of labels"),
+        (["dataset=wine", "--jobs", "0"], "n_jobs"),
+        (["dataset=wine", "figures=[nosuch]"], "Unknown figure"),
+        (["dataset=wine", "--out", "lost"], "would lose the rest"),
+    ],
+)
+def test_a_dry_run_gives_the_real_runs_error(shiftod, words, message):
+    write({"unlabelled.csv": "a,b\n1,2\n3,5\n4,9\n", "lost/results.csv": "dataset\nwine\n"})
+    dry, real = shiftod("sweep", *words, "--dry-run"), shiftod("sweep", *words)
+    assert (dry.status, dry.err) == (2, real.err)
+    assert message in dry.err
+
+
+def test_a_thin_sample_keeps_both_classes_and_is_named(shiftod):
+    labelled().assign(outlier=np.arange(80) < 2).to_csv("thin.csv", index=False)
+    done = shiftod("sweep", "thin.csv", "dataset=xor", "detector=knn", "rows=10", "seed=range(8)")
+    assert results().query("dataset == 'thin'")["n_outliers"].tolist() == [1] * 8
+    assert "thin has only 1 outlier with rows=10" in done.out
+    assert "8 not scored (knn on xor): AUC is undefined" in done.out
+
+
+THREADS = """
+import time
+from threadpoolctl import threadpool_info
+
+class Threads:
+    def __init__(self, number=0):
+        self.number = number
+
+    def fit(self, X):
+        time.sleep(0.05)  # so that the helper thread gets some cells
+        raise RuntimeError(max(pool["num_threads"] for pool in threadpool_info()))
+"""
+
+
+@pytest.mark.parametrize("words", [["--jobs", "2"], ["--jobs", "1", "task=time"]])
+def test_other_libraries_get_no_threads_beyond_jobs(shiftod, words):
+    write({"mine.py": THREADS})
+    shiftod(
+        "sweep", "dataset=wine", "detector=mine.Threads", f"number=range({1 if 'task=time' in words else 6})", *words
+    )
+    assert set(results()["note"]) == {"RuntimeError: 1"}

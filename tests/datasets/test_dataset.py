@@ -14,3 +14,11 @@ def test_labels_may_be_integers():
 def test_other_labels_are_refused(labels):
     with pytest.raises(ValueError, match="1 or 0 for each of the 3 rows"):
         Dataset(sample("gaussian", 3, 2), labels)
+
+
+@pytest.mark.parametrize(("n_rows", "n_outliers"), [(500, 15), (100, 3), (10, 1), (2, 1)])
+def test_a_sample_keeps_each_class_in_its_share(n_rows, n_outliers):
+    data = Dataset(np.arange(1000.0)[:, None], np.arange(1000) < 30)
+    samples = [data.sample(n_rows, seed) for seed in range(5)]
+    assert {(len(np.unique(each.X)), each.is_outlier.sum()) for each in samples} == {(n_rows, n_outliers)}
+    assert all(((each.X[:, 0] < 30) == each.is_outlier).all() for each in samples)

@@ -2,9 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftod.experiments.claims import CLAIMS, judge
 from shiftod.experiments.ranking import holm, rank_methods
-from shiftod.experiments.tables import published
 
 
 def test_holms_correction():
@@ -17,11 +15,3 @@ def test_only_methods_that_do_not_differ_are_joined():
     cells = [(name, at, level + rng.normal(0, 0.01)) for name, level in levels.items() for at in range(15)]
     ranking = rank_methods(pd.DataFrame(cells, columns=["method", "dataset", "auc"]))
     assert (ranking.ranks["good"], ranking.ranks["poor"], ranking.cliques) == (1, 4, [(1, 2)])
-
-
-def test_claims_are_judged_on_whatever_tables_they_get():
-    lines = published().rename(columns={"published": "ours"})
-    verdicts = {verdict.claim: verdict.holds for verdict in judge(lines)}
-    assert verdicts["With k = 6 log n, MOD+ is best"]
-    assert not verdicts["At the best k, MOD and DOD beat every baseline"]  # the paper's own KNN row is above DOD's
-    assert 10 < len(verdicts) < len(CLAIMS)

@@ -1,1 +1,2 @@
 _target_: shiftod.baselines.MOGAAL
+_k_: null  # its k counts generators, and not neighbours

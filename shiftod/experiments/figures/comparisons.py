@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shiftod.experiments.figures.style import BLUE, LABELS, panels
+from shiftod.experiments.matching import match
 from shiftod.experiments.ranking import ALPHA, rank_methods
 from shiftod.files import printable
 
@@ -24,7 +25,7 @@ def _heat_map(axes: Axes, table: pd.DataFrame, low: float, high: float, written:
 
 def methods_by_dataset(results: pd.DataFrame) -> Figure | None:
     """Each method's mean AUC on each data set."""
-    table = results.pivot_table("auc", "dataset", "method", sort=False)
+    table = match(results)[0].pivot_table("auc", "dataset", "method", sort=False)
     if table.size < 2:
         return None
     figure, (axes,) = panels(["Mean AUC"], size=(2.5 + 0.55 * table.shape[1], 1.2 + 0.27 * len(table)))
@@ -39,6 +40,7 @@ def k_by_setting(results: pd.DataFrame) -> Figure | None:
     other = next((axis for axis in ("outliers", "iterations") if results[axis].nunique() > 1), None)
     if other is None or results["k"].nunique() < 2:
         return None
+    results = match(results, ["k", other])[0]
     tables = {str(method): own.pivot_table("auc", other, "k") for method, own in results.groupby("method", sort=False)}
     tables = {method: table for method, table in tables.items() if table.size}
     figure, all_axes = panels(list(tables), size=(3.9, 2.4))
@@ -55,7 +57,7 @@ def k_by_setting(results: pd.DataFrame) -> Figure | None:
 
 def critical_difference(results: pd.DataFrame) -> Figure | None:
     """Mean ranks by AUC. A bar joins methods that do not differ significantly."""
-    if (ranking := rank_methods(results)) is None:
+    if (ranking := rank_methods(match(results)[0])) is None:
         return None
     count, ranks = len(ranking.ranks), ranking.ranks.to_numpy()
     title = (

@@ -98,6 +98,8 @@ def save(drawing: Callable[[], Figure | None], stem: Path) -> Path | None:
     """Draw a figure, and write PNG, SVG and PDF."""
     with _our_settings():
         if (figure := drawing()) is None:
+            for ending in _UNDATED:  # an earlier one would show cells that no longer count
+                stem.with_name(f"{stem.name}.{ending}").unlink(missing_ok=True)
             return None
         for ending, metadata in _UNDATED.items():
             with atomic(stem.with_name(f"{stem.name}.{ending}")) as scratch:

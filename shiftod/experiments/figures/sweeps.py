@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shiftod.experiments.figures.style import LABELS, panels, series_style, shared_legend
+from shiftod.experiments.matching import match
 from shiftod.experiments.metrics import CURVE_STEPS
 
 _MOST_PANELS = 24
@@ -37,7 +38,7 @@ def _space_evenly(axes: Axes, values: list[float]) -> dict[float, float]:
 
 def metric_over(results: pd.DataFrame, axis: str, metric: str = "auc") -> Figure | None:
     """A metric against one swept value, a panel for each data set. Bands span the seeds."""
-    results = results.dropna(subset=metric)
+    results = match(results, ["dataset", axis])[0].dropna(subset=metric)
     if not len(results) or results.groupby(["dataset", "method"])[axis].nunique().max() < 2:
         return None
     figure, parts = _by_dataset(results)
@@ -62,7 +63,7 @@ def metric_over(results: pd.DataFrame, axis: str, metric: str = "auc") -> Figure
 
 def curves(results: pd.DataFrame, kind: str) -> Figure | None:
     """ROC or precision-recall curves, averaged at each recall over a method's cells."""
-    if not len(results := results.dropna(subset="auc")):
+    if not len(results := match(results)[0].dropna(subset="auc")):
         return None
     figure, parts = _by_dataset(results)
     recall = np.arange(1, CURVE_STEPS + 1) / CURVE_STEPS
@@ -82,6 +83,7 @@ def time_over_size(results: pd.DataFrame) -> Figure | None:
     """Seconds against rows, a panel for each data set that has several sizes, or else one for all."""
     if not len(results) or results["n_rows"].nunique() < 2:
         return None
+    results = match(results, ["dataset", "n_rows"])[0]
     results = results.assign(seconds=results["time"] + results["shared_time"].fillna(0))
     if results.groupby("dataset")["n_rows"].nunique().min() < 2:
         results = results.assign(dataset="All data sets")

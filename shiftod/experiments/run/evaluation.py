@@ -11,15 +11,18 @@ from typing import Any, NamedTuple
 
 from shiftod.baselines.sweep import SharedSearch
 from shiftod.core.arrays import Array
+from shiftod.core.blas import openmp_threads
 from shiftod.core.threads import run_each
 from shiftod.datasets import Dataset
 from shiftod.datasets.scaling import rescale
 from shiftod.errors import InputError, NotApplicableError
 from shiftod.estimators.base import Detector, NeighborDetector
 from shiftod.estimators.checks import check_k
-from shiftod.experiments.grid import Cell
-from shiftod.experiments.tasks import Output, measure, run_method
-from shiftod.experiments.timing import time_fit
+from shiftod.experiments.config.cells import Cell
+from shiftod.experiments.run.tasks import Output, measure, run_method
+from shiftod.experiments.run.timing import time_fit
+
+FACTS = ["k", "n_rows", "n_outliers", "scaling"]  # what a detector got, which is stored beside what it gave
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Evaluation:
             with self._attempt(key):
                 detector = self._build(cell)
                 if cell.task == "time":
-                    self._finish(key, time_fit(detector, self._rows(key), **cell.options))
+                    self._finish(key, time_fit(detector, self._rows(key), self.threads, **cell.options))
                 elif cell.options.get("alone"):
                     self._fit_alone(key, detector)
                 elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
@@ -87,14 +90,14 @@ class Evaluation:
         return self._scaled(self.cells[key].recipe.scaling_for(self.data))
 
     def _build(self, cell: Cell) -> Any:
-        detector = cell.recipe.build(self.data, cell.variant.seed, self.threads)
+        detector = cell.build(self.data, self.threads)
         if isinstance(detector, NeighborDetector):
             detector.check_settings()
             check_k(detector.n_neighbors, len(self.data.X))
         return detector
 
     def _fit_alone(self, key: str, detector: Any) -> None:
-        with self._attempt(key):
+        with self._attempt(key), openmp_threads(1):
             X, started = self._rows(key), time.perf_counter()
             output = run_method(detector, X)
             self._measure(key, output, {"time": time.perf_counter() - started, "shared_time": 0.0})
@@ -112,7 +115,7 @@ class Evaluation:
             work = search.workspace(k)
             for key in by_k[k]:
                 detector = detectors.pop(key)  # so that what it keeps of the fit is freed
-                with self._attempt(key):
+                with self._attempt(key), openmp_threads(1):
                     center = getattr(detector, "center", "")
                     before, started = work.shift_seconds[center], time.perf_counter()
                     scores = search.scores(detector, work)
@@ -126,11 +129,6 @@ class Evaluation:
         self._finish(key, measure(self.cells[key], self.data, output, self.threads) | times)
 
     def _finish(self, key: str, values: dict[str, Any]) -> None:
-        recipe, n_rows = self.cells[key].recipe, len(self.data.X)
-        facts = {
-            "k": recipe.k_for(n_rows),
-            "n_rows": n_rows,
-            "n_outliers": int(self.data.is_outlier.sum()),
-            "scaling": recipe.scaling_for(self.data),
-        }
-        self.emit(Outcome(key, "ok", facts | values))
+        cell, n_rows = self.cells[key], len(self.data.X)
+        facts = [cell.k_for(n_rows), n_rows, int(self.data.is_outlier.sum()), cell.recipe.scaling_for(self.data)]
+        self.emit(Outcome(key, "ok", dict(zip(FACTS, facts, strict=True)) | values))

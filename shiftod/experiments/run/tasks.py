@@ -9,7 +9,7 @@ from shiftod.datasets import Dataset
 from shiftod.errors import NotApplicableError
 from shiftod.estimators.clustering import centroid_index
 from shiftod.experiments.clustering import centroid_indices, class_matches, fit_clusterer, without_top
-from shiftod.experiments.grid import Cell
+from shiftod.experiments.config.cells import Cell
 from shiftod.experiments.metrics import ranking_metrics
 
 

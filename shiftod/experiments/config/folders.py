@@ -1,0 +1,103 @@
+"""Compose configs with Hydra, from a user's folder and from ours."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import invalidate_caches
+from pathlib import Path
+from typing import Any, cast
+
+from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from shiftod.errors import InputError, unknown
+from shiftod.experiments.config.overrides import Override
+from shiftod.experiments.config.plugin import StudySource, config_paths
+
+Config = dict[str, Any]
+
+
+def _written(value: Any) -> str:
+    """A name, a list of them or None, in the override grammar."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_written, value))}]"
+    return "null" if value is None else QuotedString(str(value), Quote.single).with_quotes()
+
+
+class ConfigFolders:
+    """Finds configs by group and name. A user's own comes before a built-in one."""
+
+    def __init__(self, own: Path | None = None) -> None:
+        if own is not None and not own.is_dir():
+            raise InputError(f"The config folder {own} does not exist.")
+        self.own = None if own is None else own.resolve()
+
+    def paths(self, group: str) -> dict[str, Path]:
+        """Each config's name and file."""
+        return config_paths(self.own, group)
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Let Python find users' classes in their config folder and the current one."""
+        added = {str(folder): None for folder in (self.own, Path.cwd()) if folder and str(folder) not in sys.path}
+        sys.path.extend(added)
+        invalidate_caches()  # the file may be only a moment old
+        try:
+            yield
+        finally:
+            sys.path[:] = [folder for folder in sys.path if folder not in added]
+
+    def compose(self, choices: list[Override]) -> tuple[Config, set[str]]:
+        """The root config under some choices of groups, with nothing resolved, and the groups in its defaults list."""
+        words = [f"~{key}" if prefix == "~" else f"{prefix}{key}={_written(name)}" for key, name, prefix in choices]
+        words.append("hydra.searchpath=" + _written([f"{StudySource.scheme()}://{self.own or ''}"]))
+        Plugins.instance().register(StudySource)
+        # The caller may be a Hydra app itself, and Hydra keeps its state in one global.
+        callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+        try:
+            with initialize_config_dir(str(Path(__file__).parent), version_base="1.3"), warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # of a defaults list without _self_, which then comes last
+                composed = compose("root", words, return_hydra_config=True)
+        except (HydraException, OmegaConfBaseException, ValueError, RecursionError) as error:
+            if isinstance(error, InputError):
+                raise
+            cause = " ".join((str(error) or str(error.__context__)).partition("Config search path")[0].split())
+            raise InputError(f"Cannot compose {' '.join(words[:-1])}: {cause}") from None
+        finally:
+            GlobalHydra.instance().hydra = callers
+        config = cast(Config, OmegaConf.to_container(composed))
+        config["hydra"] = {"params": config["hydra"]["sweeper"].get("params") or {}}
+        return config, set(composed.hydra.runtime.choices)
+
+
+class Composition:
+    """An experiment, under one choice for each group other than `detector` and `dataset`."""
+
+    def __init__(self, folders: ConfigFolders, experiment: str | None, choices: list[Override]) -> None:
+        if experiment is not None and experiment not in folders.paths("experiment"):
+            raise unknown("experiment", experiment, folders.paths("experiment"))
+        self.folders, self.choices, self.used = folders, choices, set[str]()
+        self._experiment = [] if experiment is None else [Override("experiment", experiment)]
+
+    def root(self) -> Config:
+        """The experiment's own keys."""
+        return self._compose([])
+
+    def member(self, group: str, name: str) -> Config:
+        """The config of a detector or a data set, with the experiment's settings for it."""
+        return dict(self._compose([Override(group, name)]).get(group) or {})
+
+    def _compose(self, chosen: list[Override]) -> Config:
+        """A choice in a group that only some detectors have applies to those."""
+        config, groups = self.folders.compose(self._experiment + chosen)
+        waiting = [choice for choice in self.choices if choice not in chosen]
+        if not (more := [choice for choice in waiting if choice.prefix == "+" or choice.key in groups]):
+            return config
+        self.used.update(choice.key for choice in more)
+        return self._compose(chosen + more)

@@ -1,0 +1,155 @@
+"""Lay overrides over an experiment's config, and find the configs of its detectors and data sets."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from hydra.core.override_parser.types import Glob
+
+from shiftod.datasets import CATALOGUE
+from shiftod.errors import InputError
+from shiftod.experiments.config.folders import Composition, Config, ConfigFolders
+from shiftod.experiments.config.interpolation import reached, resolve
+from shiftod.experiments.config.overrides import Override, Sweep, parse_override, read_sweep, values_of
+from shiftod.experiments.config.plugin import LISTED
+from shiftod.experiments.config.recipes import class_path, detector_config
+from shiftod.experiments.config.sources import Source, find_sources
+from shiftod.experiments.config.study import AXES, KEYS, Study, as_written, axis_values, make_study
+
+
+class Composed(NamedTuple):
+    """A study, with its detectors' configs, still unresolved, and its data sets, each by name."""
+
+    study: Study
+    detectors: dict[str, Config]
+    sources: dict[str, Source]
+    used: set[str]  # those of the study's `params` that serve something other than its detectors
+
+
+def unglobbed(key: str, value: Any, folders: ConfigFolders) -> Any:
+    """Turn a `glob(...)` into the names that it matches in its group."""
+    if not isinstance(value := read_sweep(key, value), Glob):
+        return value
+    group = key.partition("@")[0]
+    names = [*CATALOGUE] * (group == "dataset") + [*folders.paths(group)]
+    if not (matches := value.filter(names)):
+        raise InputError(f"{key}=glob({','.join(value.include)}) matches none of: {', '.join(names) or 'no configs'}.")
+    return Sweep(matches)
+
+
+def _is_group(key: str, folders: ConfigFolders) -> bool:
+    return key not in KEYS and bool(folders.paths(key.partition("@")[0]))
+
+
+def _settings_of(root: Config) -> dict[str, Any]:
+    """A composed config's keys, as overrides would name them."""
+    swept = {key: parse_override(f"{key}={text}").value for key, text in root.pop("hydra")["params"].items()}
+    for group, listed in LISTED.items():
+        root.pop(group, None)
+        root |= {group: root.pop(listed)} if listed in root else {}
+    return root.pop("params", {}) | root | {key.lstrip("+"): value for key, value in swept.items()}
+
+
+def _apply(settings: dict[str, Any], override: Override) -> None:
+    key, value, prefix = override
+    present = settings.get(key)
+    if prefix == "+" and present is not None and key not in LISTED:
+        raise InputError(f"+{key} would add a key that is already set. Write {key}= or ++{key}= to change it.")
+    if prefix == "~" and present is not None and as_written(value) not in (None, as_written(present)):
+        raise InputError(f"Cannot delete {key}: it is {as_written(present)!r}, and not {as_written(value)!r}.")
+    for spelling in key, f"+{key}", f"~{key}":
+        settings.pop(spelling, None)
+    if key not in KEYS:
+        settings[key if prefix == "++" else prefix + key] = Sweep([None]) if prefix == "~" and present else value
+    elif prefix != "~":
+        settings[key] = value
+
+
+def _scope(settings: dict[str, Any]) -> dict[str, Any]:
+    return {"seed": 0} | {key.lstrip("+"): value for key, value in settings.items()}
+
+
+def _untied(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Resolve the axes that refer to other keys. Under `iterations=${k}`, each k is a study of its own."""
+    derived = {key: axis_values(key, settings[key]) for key in AXES if key in settings.keys() - {"data"}}
+    derived = {key: [item for item in values if isinstance(item, str)] and values for key, values in derived.items()}
+    scope = _scope(settings)
+    tied = {
+        key: axis_values(key, scope[key]) if key in AXES else scope[key]
+        for key in reached(list(derived.values()), scope)
+        if key in AXES or isinstance(scope[key], Sweep)
+    }
+    for values in product(*tied.values()):
+        point = dict(zip(tied, values, strict=True))
+        pinned = {key: Sweep([point[key.lstrip("+")]]) for key in settings if key.lstrip("+") in point}
+        resolved = {
+            key: Sweep(resolve(key, item, scope | point) if isinstance(item, str) else item for item in items)
+            for key, items in (derived | {key: pinned[key] for key in derived.keys() & pinned.keys()}).items()
+            if items
+        }
+        yield settings | pinned | resolved
+
+
+def _detector_names(items: list[Any]) -> list[str]:
+    """A class goes by its own name, unless another has the same."""
+    targets = [item.get("_target_") if isinstance(item, dict) else item for item in items]
+    names = [target.__name__ if isinstance(target, type) else str(target) for target in targets]
+    names = [
+        class_path(target) if isinstance(target, type) and names.count(name) > 1 else name
+        for name, target in zip(names, targets, strict=True)
+    ]
+    seen: Counter[str] = Counter()
+    return [name if seen[name] == 1 else f"{name} #{seen[name]}" for name in names if not seen.update([name])]
+
+
+def _compose(name: str, composition: Composition, overrides: list[Override]) -> Iterator[Composed]:
+    settings = _settings_of(composition.root())
+    written = settings.keys() - {override.key for override in overrides}
+    for override in overrides:
+        _apply(settings, override)
+    settings = {key: unglobbed(key.lstrip("+~"), value, composition.folders) for key, value in settings.items()}
+    referred = reached([settings[key] for key in KEYS if key in settings], _scope(settings))
+    for untied in _untied(settings | {"name": name}):
+        study = make_study(untied)
+        names = _detector_names(study.detector)
+        detectors = {name: detector_config(item, composition) for name, item in zip(names, study.detector, strict=True)}
+        study.detector = names
+        for owner in [key for key, value in study.params.items() if key in names and isinstance(value, dict)]:
+            study.params = {f"{owner}.{key}": value for key, value in study.params.pop(owner).items()} | study.params
+        sources, used = find_sources(study, composition)
+        # A config may have settings for a detector that this run leaves out.
+        absent = composition.folders.paths("detector").keys() - set(names)
+        used |= {key for key in study.params if key in written and key.partition(".")[0] in absent}
+        yield Composed(study, detectors, sources, used | {prefix + key for key in referred for prefix in ("", "+")})
+
+
+def load_study(name: str, experiments: list[str], overrides: list[Override], folders: ConfigFolders) -> list[Composed]:
+    """Compose a study. It has a part for each experiment, and for each choice in any other config group."""
+    groups = {each.key: each for each in overrides if _is_group(each.key, folders)}
+    options = [
+        [Override(key, option, prefix.replace("++", "+")) for option in values_of(unglobbed(key, value, folders))]
+        for key, value, prefix in groups.values()
+    ]
+    parts, used = list[Composed](), set[str]()
+    for experiment, *choices in product(experiments, *options):
+        composition = Composition(folders, experiment, choices)
+        parts += _compose(name, composition, [each for each in overrides if each.key not in groups])
+        used |= composition.used
+    for key in groups.keys() - used:
+        raise InputError(
+            f"No defaults list has {key}. Add it with +{key}=, or if a detector's has it, write {key}@detector.KEY=."
+        )
+    return parts
+
+
+def take_experiments(overrides: list[Override], folders: ConfigFolders) -> tuple[list[str], list[Override]]:
+    """The experiments that some overrides choose, and the other overrides."""
+    last = {each.key: each for each in overrides}.get("experiment")
+    names = [] if last is None else axis_values("experiment", unglobbed("experiment", last.value, folders))
+    return [str(name) for name in names if name], [each for each in overrides if each.key != "experiment"]
+
+
+def members_of(experiment: str, folders: ConfigFolders) -> list[str]:
+    """The experiments that a name stands for: itself, or the `members` that its config lists."""
+    return list(Composition(folders, experiment, []).root().get("members", [experiment]))

@@ -1,0 +1,134 @@
+"""The keys of a study, and the checks of their values."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from shiftod.datasets.scaling import SCALINGS
+from shiftod.errors import InputError, unknown
+from shiftod.estimators.checks import check_count, check_k
+from shiftod.experiments.config.interpolation import resolve
+from shiftod.experiments.config.overrides import Sweep, read_sweep, values_of
+
+K_RULES: dict[str, Callable[[int], int]] = {
+    "auto": lambda n: check_k("auto", n),
+    "up_to_100": lambda n: max(1, min(100, n // 3)),
+    "six_log": lambda n: round(6 * math.log10(n)),
+    "odd_five_log": lambda n: 2 * round(5 * math.log10(n) / 2) + 1,
+}
+
+
+@dataclass
+class Study:
+    """The schema of an experiment config. docs/sweeps.md describes each key."""
+
+    name: str = "sweep"
+    title: str = "Sweep"
+    layout: str = "mean_auc"
+    figures: list[str] = field(default_factory=list)
+    task: str = "detect"
+
+    dataset: list[Any] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)  # users' own files
+    detector: list[Any] = field(default_factory=list)
+    k: list[Any] = field(default_factory=list)
+    iterations: list[Any] = field(default_factory=list)
+    outliers: list[Any] = field(default_factory=list)
+    rows: list[Any] = field(default_factory=list)
+    scale: list[Any] = field(default_factory=list)
+    seed: list[int] = field(default_factory=lambda: [0])
+    params: dict[str, Any] = field(default_factory=dict)  # all other keys, unresolved, with any + or ~ before them
+
+    label: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    skip_missing: bool = False
+    alone: bool = False
+    time_cap: float = 60
+    clusterer: list[str] = field(default_factory=lambda: ["random_swap"])
+    n_swaps: int = 5000
+
+    def scope(self) -> dict[str, Any]:
+        """The keys that a detector's or a data set's config can refer to."""
+        own = {key: value for key, value in vars(self).items() if key not in ("params", "reading", "detector")}
+        own |= {key: Sweep(own[key]) for key in AXES.keys() & own.keys()}
+        return own | {key.lstrip("+"): value for key, value in self.params.items() if not key.startswith("~")}
+
+
+KEYS = [spec.name for spec in fields(Study) if spec.name != "params"]
+
+
+def _check_k(name: str, value: Any) -> Any:
+    if isinstance(value, str) and value not in K_RULES:
+        raise InputError(f"k must be a whole number, or one of {', '.join(K_RULES)}, not {value!r}.")
+    return value if isinstance(value, str) else check_count(name, value)
+
+
+def _check_percent(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 10_000:
+        raise InputError(f"{name} is a percentage of the clean rows, from 0 to 10000, not {value!r}.")
+    return float(value)
+
+
+def _check_scale(name: str, value: Any) -> str:
+    if str(value) not in SCALINGS:
+        raise unknown(name, value, SCALINGS)
+    return str(value)
+
+
+# The keys that take several values, each with its check.
+AXES: dict[str, Callable[[str, Any], Any]] = {
+    "dataset": lambda _, value: value if isinstance(value, dict) else str(value),
+    "data": lambda _, value: str(value),
+    "detector": lambda _, value: value if isinstance(value, type | dict) else str(value),
+    "clusterer": lambda _, value: str(value),
+    "k": _check_k,
+    "iterations": check_count,
+    "outliers": _check_percent,
+    "rows": check_count,
+    "scale": _check_scale,
+    "seed": lambda name, value: check_count(name, value, least=0),
+}
+_OPTIONAL_AXES = ("k", "iterations", "outliers", "rows", "scale")  # on these, null stands for the default
+
+
+def axis_values(key: str, value: Any) -> list[Any]:
+    """No axis takes a list as one value, so `k=[5,10]` is `k=5,10`."""
+    values = [item for each in values_of(read_sweep(key, value)) for item in values_of(each) if item != []]
+    return [item.item() if hasattr(item, "dtype") else item for item in values]
+
+
+def _checked_axis(key: str, value: Any) -> list[Any]:
+    values = [item for item in axis_values(key, value) if item is not None or key in _OPTIONAL_AXES]
+    checked = [None if item is None else AXES[key](key, item) for item in values]
+    distinct = {id(item) if isinstance(item, dict) else item: item for item in checked}
+    return [] if checked == [None] else list(distinct.values())
+
+
+def as_written(value: Any) -> Any:
+    """A sweep of one value is that value."""
+    return value if not isinstance(value, Sweep) else value[0] if len(value) == 1 else list(value)
+
+
+def make_study(settings: dict[str, Any]) -> Study:
+    """Check settings against the schema. A key outside it is kept for the detectors."""
+    scope = {key.lstrip("+"): as_written(value) for key, value in settings.items()}
+    singles = {key: resolve(key, scope[key], scope) for key in KEYS if key in scope.keys() - AXES.keys() - {"reading"}}
+    if isinstance(singles.get("figures"), str):
+        singles["figures"] = [singles["figures"]]
+    try:
+        study = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Study), singles))
+    except OmegaConfBaseException as error:
+        raise InputError(
+            f"{error.full_key} cannot be {singles.get(str(error.full_key))!r}. See docs/sweeps.md for its values."
+        ) from None
+    assert isinstance(study, Study)
+    study.reading = dict(scope.get("reading", {}))  # users' column names, in which ${...} is no reference
+    for key in AXES.keys() & settings.keys():
+        setattr(study, key, _checked_axis(key, settings[key]))
+    study.seed = study.seed or [0]
+    study.params = {key: value for key, value in settings.items() if key not in KEYS}
+    return study

@@ -1,0 +1,1 @@
+"""Compute a study's cells, here or on a cluster, and store them."""

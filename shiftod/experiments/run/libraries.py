@@ -1,0 +1,86 @@
+"""Tell installed libraries from users' own modules, and give their versions."""
+
+import hashlib
+import re
+import sys
+from importlib import import_module, metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from shiftod.experiments.run.imports import file_of
+
+# What our own code computes with, by module and by distribution.
+OUR_LIBRARIES = {name: name for name in ("numpy", "numba", "llvmlite", "scipy")} | {"sklearn": "scikit-learn"}
+_DRAWS_ONLY = {"matplotlib", "shiftod"}  # requirements that change no score, or that have a checksum of their own
+
+
+def _holds(distribution: metadata.Distribution, folder: Path, entry: str) -> bool:
+    """Whether a distribution put a package or a module into a folder. An editable install did not."""
+    if (record := distribution.read_text("RECORD")) is not None:
+        return bool(re.search(rf"(?m)^{re.escape(entry)}[/,]", record))
+    return folder.name.endswith("-packages") and entry in (distribution.read_text("top_level.txt") or "").split()
+
+
+class Libraries:
+    """The installed libraries, as they are when first asked for."""
+
+    def __init__(self) -> None:
+        self._owners: dict[tuple[Path, str], list[str]] = {}
+        self._needs: dict[str, list[str]] = {}
+        self._versions: dict[str, str] = {}
+
+    def owners(self, module: str) -> list[str]:
+        """The distributions that installed a module's package. There are none for a user's own."""
+        if (top := module.partition(".")[0]) in OUR_LIBRARIES:
+            return [OUR_LIBRARIES[top]]
+        if (path := file_of(module)) is None:
+            return []
+        folder = path.parents[min(module.count(".") + (path.stem == "__init__"), len(path.parents) - 1)]
+        if (place := (folder, path.relative_to(folder).parts[0])) not in self._owners:
+            named = list(metadata.distributions(name=top, path=[str(folder)]))
+            found = [each for each in named or metadata.distributions(path=[str(folder)]) if _holds(each, *place)]
+            self._owners[place] = sorted(canonicalize_name(each.name) for each in found)
+        return self._owners[place]
+
+    def with_requirements(self, names: list[str]) -> set[str]:
+        """Some distributions, and all that they need."""
+        found, waiting = set(), list(names)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                waiting += self._requirements(name)
+        return found
+
+    def _requirements(self, name: str) -> list[str]:
+        if name not in self._needs:
+            distribution = (
+                None if name in OUR_LIBRARIES.values() else next(iter(metadata.distributions(name=name)), None)
+            )
+            needs = map(Requirement, (distribution and distribution.requires) or [])
+            names = [canonicalize_name(need.name) for need in needs if not need.marker or need.marker.evaluate()]
+            self._needs[name] = [need for need in names if need not in _DRAWS_ONLY]
+        return self._needs[name]
+
+    def version(self, name: str) -> str:
+        """The version that runs in this process, which after an upgrade is not the installed one."""
+        if name not in self._versions:
+            self._versions[name] = _version(name)
+        return self._versions[name]
+
+
+def _version(name: str) -> str:
+    if ours := [module for module, distribution in OUR_LIBRARIES.items() if distribution == name]:
+        import_module(ours[0])
+    if (distribution := next(iter(metadata.distributions(name=name)), None)) is None:
+        return "none"
+    module = sys.modules.get([*ours, name.replace("-", "_")][0])
+    version, loaded = distribution.version, str(vars(module).get("__version__", "") if module else "")
+    if not version.startswith(loaded.partition("+")[0]):
+        return loaded
+    if distribution.read_text("direct_url.json") and "conda" not in (distribution.read_text("INSTALLER") or ""):
+        # What is installed from a folder or from git can change under one version.
+        sources = re.findall(r"(?m)^[^.].*\.py,.*", distribution.read_text("RECORD") or "")
+        return f"{version} ({hashlib.sha256(str(sorted(sources)).encode()).hexdigest()[:8]})"
+    return version

@@ -1,0 +1,180 @@
+"""Which code, libraries and machine a result comes from."""
+
+import hashlib
+import platform
+import sys
+import uuid
+from contextlib import suppress
+from functools import cache
+from importlib import metadata, reload
+from pathlib import Path
+from pkgutil import resolve_name
+from types import CodeType
+from typing import Any, NamedTuple
+
+import shiftod
+from shiftod.core.threads import thread_count
+from shiftod.errors import InputError
+from shiftod.experiments.config.recipes import Recipe, class_path
+from shiftod.experiments.run.fingerprint import Fingerprint
+from shiftod.experiments.run.imports import file_of, imports_in, is_standard, lineage, locate, names_in, opaque_call
+from shiftod.experiments.run.libraries import OUR_LIBRARIES, Libraries
+
+# The version or checksum of each piece of code, under a name such as "library numpy" or "module helper".
+Versions = dict[str, str]
+
+# No stored value depends on these, as import-linter keeps the rest from using them. All else counts.
+_PRESENTATION = ("cli/", "analysis/", "experiments/figures/")
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def _own_checksum() -> str:
+    root = Path(shiftod.__file__).parent
+    names = sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py"))
+    return _checksum(b"\0".join((root / name).read_bytes() for name in names if not name.startswith(_PRESENTATION)))
+
+
+_OWN_CHECKSUM = _own_checksum()  # on import, as a later edit is not what runs
+_imported: dict[str, tuple[Path, str]] = {}  # users' modules, as an earlier study in this process found them
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """The versions of Python, this package and the libraries that compute."""
+    versions = {"python": platform.python_version(), "shiftod": shiftod.__version__}
+    return versions | {name: metadata.version(name) for name in ("numpy", "numba", "scipy", "scikit-learn", "pyod")}
+
+
+def machine() -> dict[str, Any]:
+    """The processor and system. Results are passed around, so no host or user is named."""
+    from llvmlite.binding import get_host_cpu_name
+
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": get_host_cpu_name(),
+        "cores": thread_count(-1),
+    }
+
+
+def reload_edited() -> None:
+    """Import users' modules again if any was edited since the last study, as in a notebook that stays open."""
+    loaded = {name: known for name, known in _imported.items() if name in sys.modules and file_of(name) == known[0]}
+    if any(_checksum(path.read_bytes()) != checksum for path, checksum in loaded.values()):
+        for name, (path, _) in loaded.items():
+            try:
+                # Python would trust this after an edit within one second that keeps the file's size.
+                with suppress(OSError):
+                    Path(getattr(sys.modules[name].__spec__, "cached", None) or "").unlink()
+                reload(sys.modules[name])
+            except Exception as error:  # a user's module can raise anything
+                raise InputError(f"Cannot load {path} again: {type(error).__name__}: {error}") from None
+    _imported.clear()
+    _imported.update({name: (path, _checksum(path.read_bytes())) for name, (path, _) in loaded.items()})
+
+
+class Provenance(NamedTuple):
+    """All the code that a recipe runs, and a checksum of its parameters' values."""
+
+    versions: Versions
+    parameters: str
+
+
+class Inspector:
+    """Finds the code behind recipes.
+
+    Attributes
+    ----------
+    user_files
+        The files of users' own modules that were reached, by module.
+    doubts
+        By detector, why its code cannot be known. It then gets a version that no other run has.
+    """
+
+    def __init__(self) -> None:
+        self.user_files: dict[str, Path] = {}
+        self.doubts: dict[str, str] = {}
+        self._libraries, self._run = Libraries(), uuid.uuid4().hex
+        self._is_library = cache(self._find_if_library)
+        self._compiled = cache(self._compile)
+        self._versions_from = cache(self._follow)
+        self.version = cache(self._look_up)
+
+    def provenance(self, recipe: Recipe) -> Provenance:
+        """Follow a recipe through memory to its functions and classes, and from their files to all that they import."""
+        memory, kind = Fingerprint(self._is_library), recipe.target.kind
+        parameters = memory.checksum([kind, recipe.args, recipe.params])
+        versions, doubts = self._versions_from(tuple(memory.modules))
+        versions = versions | {
+            f"{'class' if self._is_library(path.partition(':')[0]) else 'code'} {path}": checksum
+            for path, checksum in memory.definitions.items()
+            if not is_standard(path.partition(":")[0]) and path.partition(".")[0] not in OUR_LIBRARIES
+        }
+        if not recipe.target.is_given:  # a config may come to name another class
+            versions[f"config {recipe.name}"] = class_path(kind)
+        if doubts := memory.doubts + doubts:
+            self.doubts[recipe.name], versions[f"detector {recipe.name}"] = doubts[0], self._run
+        return Provenance(versions, parameters)
+
+    def _look_up(self, piece: str) -> str | None:
+        """The present version of a piece of code, if that can be told from its name."""
+        kind, _, name = piece.partition(" ")
+        if kind == "module":
+            return None if (path := file_of(name)) is None else _checksum(path.read_bytes())
+        if kind == "library":
+            return self._libraries.version(name)
+        return {"shiftod": _OWN_CHECKSUM, "Python": ".".join(platform.python_version_tuple()[:2])}.get(piece)
+
+    def class_version(self, piece: str) -> str | None:
+        """As `version`, for a library's class, which this imports."""
+        memory, path = Fingerprint(self._is_library), piece.removeprefix("class ")
+        memory.checksum(resolve_name(path))
+        return memory.definitions.get(path)
+
+    def _find_if_library(self, module: str) -> bool:
+        if module.partition(".")[0] == "shiftod" or is_standard(module):
+            return True
+        return any(map(self._libraries.owners, lineage(module)))
+
+    def _compile(self, module: str) -> CodeType | None:
+        if (path := file_of(module)) is not None and path.suffix == ".py":
+            with suppress(SyntaxError, ValueError):  # importing it would fail too
+                return compile(path.read_bytes(), path, "exec", dont_inherit=True)
+        return None
+
+    def _follow(self, modules: tuple[str, ...]) -> tuple[Versions, list[str]]:
+        """Users' modules are followed all the way. Of a library's, only the first, to the libraries that it uses."""
+        pieces, doubts, seen = {"shiftod", "Python"}, [], set()
+        libraries = list(OUR_LIBRARIES.values())
+
+        def visit(name: str, is_from_library: bool) -> None:
+            is_library = self._is_library(name)
+            libraries.extend(owners := self._libraries.owners(name) if name.partition(".")[0] != "shiftod" else [])
+            if name in seen or is_standard(name) or set(owners) & set(OUR_LIBRARIES.values()) or is_from_library:
+                return
+            seen.add(name)
+            if (path := file_of(name)) is None:
+                return
+            code = self._compiled(name)
+            imported = [] if code is None else imports_in(code, getattr(locate(name), "parent", None))
+            if is_library:
+                pieces.update([f"module {name}"] if code and owners else [])
+                for other in imported if owners or name.startswith("shiftod.baselines") else []:
+                    visit(other, True)
+                return
+            pieces.add(f"module {name}")
+            for other in [*lineage(name)[:-1], *imported]:
+                visit(other, False)
+            self.user_files[name] = path
+            _imported.setdefault(name, (path, self.version(f"module {name}") or ""))  # after those that it imports
+            if code and (call := opaque_call(code)):
+                doubts.append(f"{path.name} uses {call}")
+            if code and {"sys", "path"} <= names_in(code) and not all(locate(lineage(each)[0]) for each in imported):
+                doubts.append(f"{path.name} changes sys.path, and imports a module that is not on it yet")
+
+        for module in modules:
+            visit(module, False)
+        pieces |= {f"library {name}" for name in self._libraries.with_requirements(libraries)}
+        return {piece: self.version(piece) or "" for piece in sorted(pieces)}, doubts

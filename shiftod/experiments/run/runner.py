@@ -1,0 +1,163 @@
+"""Run a study: find what is missing from the store, compute it, and keep it."""
+
+import hashlib
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import pandas as pd
+
+from shiftod.core.background import in_background
+from shiftod.core.progress import progress
+from shiftod.datasets import Dataset
+from shiftod.datasets.scaling import SCALINGS
+from shiftod.errors import DownloadError, NotApplicableError
+from shiftod.experiments.config.cells import Cell, Variant
+from shiftod.experiments.config.grid import expand
+from shiftod.experiments.config.loading import Composed
+from shiftod.experiments.config.sources import by_name
+from shiftod.experiments.run.backends import Backend
+from shiftod.experiments.run.evaluation import Emit, Job, Outcome, outcome_of
+from shiftod.experiments.run.parcels import Code
+from shiftod.experiments.run.provenance import Inspector, Versions
+from shiftod.experiments.run.store import Origin, Store
+
+log = logging.getLogger(__name__)
+
+
+def _checksum(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
+
+
+class Plan:
+    """A study spelled out. Making one checks every name, and loads no data and writes nothing."""
+
+    def __init__(self, parts: list[Composed]) -> None:
+        self.study = parts[0].study
+        self.sources = by_name(source for part in parts for source in part.sources.values())
+        self.cells: dict[Variant, dict[str, Cell]] = defaultdict(dict)
+        for cell in expand(parts):
+            self.cells[cell.variant].setdefault(cell.identity(), cell)
+        self.inspector = Inspector()
+        recipes = dict.fromkeys(cell.recipe for cells in self.cells.values() for cell in cells.values())
+        provenances = {recipe: self.inspector.provenance(recipe) for recipe in recipes}
+        self._codes = {recipe: (_checksum(each.versions), each.parameters) for recipe, each in provenances.items()}
+        self.codes = {self._codes[recipe][0]: each.versions for recipe, each in provenances.items()}
+        self._versions = {pair for versions in self.codes.values() for pair in versions.items()}
+        self._load, self._digest = cache(self._load_source), cache(self._digest_source)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.cells.values()))
+
+    def load_all(self, downloads: bool = True) -> None:
+        """Read every data set, so that a bad one stops the study before any work is done."""
+        for variant in self.cells:
+            if downloads or not self.sources[variant.dataset].needs_download:
+                self._load(*self._draw(variant))
+
+    def _draw(self, variant: Variant) -> tuple[str, int]:
+        return variant.dataset, variant.seed if self.sources[variant.dataset].seeded else 0
+
+    def _load_source(self, name: str, seed: int) -> Dataset | None:
+        try:
+            return self.sources[name].load(seed)
+        except DownloadError:
+            if self.study.skip_missing:
+                return None
+            raise
+
+    def _digest_source(self, name: str, seed: int) -> str:
+        return "" if (data := self._load(name, seed)) is None else data.digest()
+
+    def data(self, variant: Variant) -> Dataset:
+        """The rows that a variant's cells run on."""
+        if (data := self._load(*self._draw(variant))) is None:
+            raise NotApplicableError("The data is not in SHIFTOD_DATA, and could not be downloaded.")
+        data = data if variant.scale is None else replace(data, scaling=variant.scale)
+        data = data if variant.rows is None else data.sample(variant.rows, variant.seed)
+        return data if variant.outliers is None else data.with_outliers(variant.outliers, variant.seed)
+
+    def origins(self, variant: Variant, data: Dataset | None) -> dict[str, Origin]:
+        """By identity, what each cell comes from. Its key is a checksum of its rows, parameters, seed and code."""
+        rows, draw = "" if data is None else data.digest(), self._draw(variant)
+        source, n_rows = (json.dumps(draw), self._digest(*draw)), 2 if data is None else max(2, len(data.X))
+        return {
+            identity: Origin(_checksum(rows, identity, cell.k_for(n_rows), *code), code[0], *source)
+            for identity, cell in self.cells[variant].items()
+            for code in [self._codes[cell.recipe]]
+        }
+
+    def data_digests(self) -> dict[str, str]:
+        """The checksum of each data set that could be loaded, by `Origin.source`."""
+        draws = dict.fromkeys(map(self._draw, self.cells))
+        return {json.dumps(draw): digest for draw in draws if (digest := self._digest(*draw))}
+
+    def changes(self, stored: Versions) -> list[str]:
+        """The pieces of some stored code that are now different."""
+        ours = {piece for piece, _ in self._versions}
+        return [
+            piece
+            for piece, version in stored.items()
+            if ((piece, version) not in self._versions if piece in ours else self._differs(piece, version))
+        ]
+
+    def _differs(self, piece: str, version: str) -> bool:
+        return self.inspector.version(piece) not in (None, "none", version)
+
+    def code(self) -> Code:
+        """What a worker needs to run any of the cells."""
+        return Code.of(dict(self._versions), self.inspector.user_files)
+
+
+def _missing_jobs(plan: Plan, store: Store, emit: Emit) -> Iterator[Job]:
+    announced, done = "", 0
+    for variant, cells in plan.cells.items():
+        data: Dataset | NotApplicableError
+        try:
+            data = plan.data(variant)
+        except NotApplicableError as error:
+            data = error
+        origins = plan.origins(variant, data if isinstance(data, Dataset) else None)
+        stored = store.assign(plan.study.name, origins)
+        missing = {origin.key: cells[identity] for identity, origin in origins.items() if origin.key not in stored}
+        for origin in origins.values():
+            if origin.key in stored:
+                emit(Outcome(origin.key, "stored", {}))
+            elif not isinstance(data, Dataset):
+                emit(outcome_of(origin.key, data))
+        if missing and isinstance(data, Dataset):
+            if announced != variant.dataset:
+                announced = variant.dataset
+                about = f"{len(data.X):,} rows, {SCALINGS[data.scaling]}"
+                log.info("%s: %d of %d cells done; now %s (%s)", plan.study.name, done, len(plan), announced, about)
+            yield Job(data, missing)
+        done += len(cells)
+
+
+def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) -> pd.DataFrame:
+    """Give a row for each cell. With `extends`, the store keeps the study's earlier cells listed too."""
+    name, listed = plan.study.name, {key: cell for cells in plan.cells.values() for key, cell in cells.items()}
+    for detector, doubt in plan.inspector.doubts.items():
+        log.warning("%s is computed afresh in every run, as its code cannot be known: %s.", detector, doubt)
+    run = store.begin(plan.study, listed, plan.codes, extends)
+    store.mark_stale(name, plan.changes, plan.data_digests())
+    tally: Counter[str] = Counter()
+    with progress(name, len(plan)) as report:
+
+        def keep(outcomes: list[Outcome]) -> None:
+            if new := [outcome for outcome in outcomes if outcome.status != "stored"]:
+                store.record(run, new)
+            tally.update(outcome.status for outcome in outcomes)
+            report(tally.total())
+
+        in_background(lambda emit: backend(_missing_jobs(plan, store, emit), emit, plan.code()), keep)
+    n_stale = store.mark_stale(name, plan.changes, plan.data_digests())  # again, as another run may share the folder
+    counts = [tally[status] for status in ("ok", "stored", "skipped", "failed")]
+    if len(plan):
+        log.info("%s: %d computed, %d already stored, %d skipped, %d failed", name, *counts)
+    if n_stale:
+        log.warning("%d earlier cells are stale, as their code or data has changed. They are in no table.", n_stale)
+    return store.results(name, set(listed))

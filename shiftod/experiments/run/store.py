@@ -1,0 +1,206 @@
+"""The result store: one SQLite file in a study's folder. docs/sweeps.md describes the format."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from shiftod.errors import InputError
+from shiftod.experiments.config.cells import Cell
+from shiftod.experiments.config.study import Study
+from shiftod.experiments.run.evaluation import FACTS, Outcome
+from shiftod.experiments.run.provenance import Versions, library_versions, machine
+from shiftod.experiments.run.schema import FORMAT_VERSION, format_of, upgrade
+
+COLUMNS = [
+    *("dataset", "detector", "k", "iterations", "outliers", "seed"),
+    *("auc", "average_precision", "precision_at_n", "time", "status", "shared_time", "note"),
+]
+INNER_COLUMNS = ["curves", "task", "k_origin", "iterations_origin"]  # for tables and figures, and not for users
+
+
+class Origin(NamedTuple):
+    """A cell's key, and the code, the data set and that set's checksum that it stands for."""
+
+    key: str
+    code: str
+    source: str
+    data: str
+
+
+class Store:
+    """Each method is one transaction, so a kill or a second run never leaves half of anything.
+
+    Only `begin` creates the file or changes its format.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "results.db"
+
+    @classmethod
+    def existing(cls, folder: Path) -> "Store":
+        """The store of a folder that has results."""
+        if not (store := cls(folder)).runs():
+            raise InputError(f"{folder} holds no results. Name the folder that a sweep or reproduction wrote.")
+        return store
+
+    @contextmanager
+    def _connection(self, path: Path | str) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
+                if (version := format_of(database)) > FORMAT_VERSION:
+                    raise InputError(f"{self.path} has format {version}, from a newer shiftod. Upgrade to read it.")
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"Cannot use {self.path}: {error}. Whatever it held is kept. Mend the cause, or choose another --out."
+            ) from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._connection(self.path) as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+            database.execute("COMMIT")
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        """An older format is upgraded in memory, so that reading changes no file."""
+        with self._connection(self.path if self.path.exists() else ":memory:") as database:
+            if format_of(database) == FORMAT_VERSION:
+                yield database
+                return
+            with self._connection(":memory:") as copy:
+                database.backup(copy)
+                upgrade(copy)
+                yield copy
+
+    def begin(self, study: Study, cells: dict[str, Cell], codes: dict[str, Versions], extends: bool) -> int:
+        """Record a run, and its cells by identity. These join the study's earlier ones if `extends`."""
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        facts = [json.dumps(part, default=repr) for part in (vars(study), library_versions(), machine())]
+        either = ", ".join(
+            f"{name} = CASE WHEN {name} != excluded.{name} THEN 'both' ELSE excluded.{name} END"
+            for name in ("k_origin", "iterations_origin")
+        )
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._writing() as database:
+            upgrade(database)
+            if not extends:
+                database.execute("DELETE FROM cells WHERE study = ?", [study.name])
+            database.executemany(
+                "INSERT INTO cells (study, identity, k_origin, iterations_origin, status)"
+                f" VALUES (?, ?, ?, ?, 'pending') ON CONFLICT (study, identity) DO UPDATE SET {either}",
+                [(study.name, identity, cell.k.origin, cell.iterations.origin) for identity, cell in cells.items()],
+            )
+            listed = [(code, json.dumps(versions)) for code, versions in codes.items()]
+            database.executemany("INSERT OR IGNORE INTO codes VALUES (?, ?)", listed)
+            run = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)", [study.name, started, *facts])
+            return int(run.lastrowid or 0)
+
+    def mark_stale(self, study: str, changes: Callable[[Versions], list[str]], digests: dict[str, str]) -> int:
+        """Mark the cells whose code has `changes`, or whose data set now has another digest. Count all stale cells."""
+        with self._writing() as database:
+            notes = {}
+            for code, versions in database.execute("SELECT code, versions FROM codes"):
+                if changed := changes(json.loads(versions)):
+                    names = dict.fromkeys(piece.split(" ", 1)[-1].replace(":", ".") for piece in changed)
+                    notes[code] = f"The code has changed: {', '.join([*names][:3])}."
+            query = "SELECT rowid, code, source, data FROM cells WHERE study = ? AND status != 'stale'"
+            stale = [
+                (notes.get(code, "The data has changed."), row)
+                for row, code, source, data in database.execute(query, [study])
+                if code in notes or (data and digests.get(source, data) != data)
+            ]
+            database.executemany("UPDATE cells SET status = 'stale', note = ? WHERE rowid = ?", stale)
+            query = "SELECT count(*) FROM cells WHERE study = ? AND status = 'stale'"
+            return int(database.execute(query, [study]).fetchone()[0])
+
+    def assign(self, study: str, origins: dict[str, Origin]) -> set[str]:
+        """Give some cells their origins, by identity, and tell which keys have a result already."""
+        with self._writing() as database:
+            database.executemany(
+                "UPDATE cells SET key = ?, code = ?, source = ?, data = ?, status = 'pending', note = NULL"
+                " WHERE study = ? AND identity = ?",
+                [(*origin, study, identity) for identity, origin in origins.items()],
+            )
+            known = "SELECT 1 FROM results WHERE key = ?"
+            return {origin.key for origin in origins.values() if database.execute(known, [origin.key]).fetchone()}
+
+    def record(self, run: int, outcomes: list[Outcome]) -> None:
+        """Keep results. Of a failure or a skip only the note is kept, so it is tried again."""
+        with self._writing() as database:
+            for key, status, values in outcomes:
+                if status == "ok":
+                    metrics = json.dumps({name: value for name, value in values.items() if name != "curves"})
+                    row = [key, run, metrics, values.get("curves")]
+                    database.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)", row)
+                else:
+                    database.execute(
+                        "UPDATE cells SET status = ?, note = ? WHERE key = ?", [status, values["note"], key]
+                    )
+
+    def runs(self) -> list[dict[str, Any]]:
+        """Every run, oldest first, with its `study`, `started`, `config`, `versions` and `machine`."""
+        with self._reading() as database:
+            rows = database.execute("SELECT study, started, config, versions, machine FROM runs ORDER BY id").fetchall()
+        names = ("study", "started", "config", "versions", "machine")
+        return [dict(zip(names, [*row[:2], *map(json.loads, row[2:])], strict=True)) for row in rows]
+
+    def count(self, study: str) -> int:
+        """How many cells a study has."""
+        with self._reading() as database:
+            return int(database.execute("SELECT count(*) FROM cells WHERE study = ?", [study]).fetchone()[0])
+
+    def results(self, study: str, only: set[str] | None = None) -> pd.DataFrame:
+        """A row for each of a study's cells, or for `only` some identities, in the order first asked for."""
+        with self._reading() as database:
+            return _table(database, study, only)
+
+    def export(self, study: str, write: Callable[[pd.DataFrame], None]) -> None:
+        """Write a study's rows with the store locked, so that a second run cannot put older ones over them."""
+        if self.count(study):
+            with self._writing() as database:
+                upgrade(database)
+                write(_table(database, study, None))
+
+
+def _table(database: sqlite3.Connection, study: str, only: set[str] | None) -> pd.DataFrame:
+    query = (
+        "SELECT identity, status, note, k_origin, iterations_origin, metrics, curves"
+        " FROM cells LEFT JOIN results USING (key) WHERE study = ? ORDER BY cells.rowid"
+    )
+    rows = [_row(*row) for row in database.execute(query, [study]) if only is None or row[0] in only]
+    classes = defaultdict(set)
+    for row in rows:
+        classes[row["detector"]].update([row["class"]] if "class" in row else [])
+    for row in rows:  # two runs may each have had a class of one name
+        if (path := row.pop("class", None)) and len(classes[row["detector"]]) > 1:
+            row["detector"] = path
+    table = pd.DataFrame(rows)
+    others = sorted(name for name in table if name not in [*COLUMNS, *INNER_COLUMNS] and table[name].notna().any())
+    table = table.reindex(columns=[*COLUMNS, *others, *INNER_COLUMNS])
+    for name in "k", "iterations", "n_rows", "n_outliers", "rows":
+        if name in table:
+            table[name] = pd.to_numeric(table[name], errors="coerce").round().astype("Int64")
+    return table.astype({"outliers": float})
+
+
+def _row(identity: str, status: str, note: str | None, *stored: Any) -> dict[str, Any]:
+    k_origin, iterations_origin, metrics, curves = stored
+    cell = json.loads(identity) | {"k_origin": k_origin, "iterations_origin": iterations_origin}
+    params = cell.pop("params")
+    cell |= cell.pop("options") | {"params": " ".join(f"{key}={value}" for key, value in params.items()) or None}
+    if metrics is None:
+        return cell | {"status": status, "note": note}
+    values = json.loads(metrics)
+    if status == "stale":  # kept in sight, but under names that no mean picks up
+        values = {name if name in (*FACTS, "note") else f"stale_{name}": value for name, value in values.items()}
+        return cell | values | {"status": status, "note": note}
+    return cell | values | {"status": "ok", "curves": curves}

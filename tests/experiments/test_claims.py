@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from shiftod.experiments import claims
+from shiftod.experiments.config.folders import ConfigFolders
+from shiftod.experiments.config.loading import members_of
+from shiftod.experiments.tables import published
+
+
+@pytest.fixture
+def whole():
+    """The committed tables of both papers, and the names of their studies."""
+    paths = (Path(__file__).parents[2] / "results").glob("*.csv")
+    tables = [pd.read_csv(path, dtype=str, keep_default_na=False) for path in paths if path.stem != "benchmark"]
+    return pd.concat(tables), members_of("all", ConfigFolders())
+
+
+def test_every_claim_is_judged_on_the_whole_tables(whole):
+    judged = [verdict.claim for verdict in claims.judge(*whole) if verdict.holds is not None]
+    assert judged == [claim for _, claim, _ in claims.CLAIMS]
+
+
+def test_a_claim_whose_cells_are_missing_says_so(whole, monkeypatch):
+    monkeypatch.setattr(claims, "CLAIMS", [("table9", "A typo", claims._is_best("table9", "mod_pluss"))])
+    (verdict,) = claims.judge(*whole)
+    assert verdict.holds is None
+    assert "mod_pluss" in verdict.evidence
+
+
+def test_claims_are_judged_on_whatever_tables_they_get():
+    lines = published().rename(columns={"published": "ours"})
+    verdicts = {verdict.claim: verdict.holds for verdict in claims.judge(lines, ["table4", "table9"])}
+    assert verdicts["With k = 6 log n, MOD+ is best"] is True
+    assert verdicts["At the best k, MOD and DOD beat every baseline"] is False  # the paper's KNN is above its DOD
