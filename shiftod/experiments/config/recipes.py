@@ -3,6 +3,7 @@
 import inspect
 from copy import deepcopy
 from dataclasses import dataclass, field
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -43,6 +44,14 @@ def detector_config(item: str | type | Config, composition: Composition) -> Conf
     return composition.member("detector", item)
 
 
+def _imported(path: str) -> Any:
+    try:
+        return resolve_name(path)
+    except AttributeError:  # which hides why a package's module could not be imported
+        import_module(path.rpartition(".")[0])
+        raise
+
+
 class Target:
     """The class or function that a config's `_target_` names, and the parameters that it takes."""
 
@@ -51,7 +60,7 @@ class Target:
             raise InputError(f"The config of detector {name!r} needs a _target_: the dotted path of its class.")
         target = config["_target_"]
         try:
-            self.kind = resolve_name(target) if isinstance(target, str) else target
+            self.kind = _imported(target) if isinstance(target, str) else target
             signatures = [inspect.signature(self.kind)]
         except Exception as error:  # importing a user's module can raise anything
             raise InputError(f"Cannot load the class {target}: {type(error).__name__}: {error}") from None
