@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +21,6 @@ from shiftod.experiments.exports import write_csv
 from shiftod.experiments.layouts import LAYOUTS
 from shiftod.experiments.matching import finished
 from shiftod.experiments.run.backends import Backend, run_locally, run_on_dask
-from shiftod.experiments.run.provenance import reload_edited
 from shiftod.experiments.run.runner import Plan, run_plan
 from shiftod.experiments.run.store import INNER_COLUMNS, Store
 from shiftod.experiments.tables import lay_out
@@ -38,15 +37,14 @@ class Setup:
     n_jobs: int = -1
     scheduler: str | None = None
 
-    @property
+    @cached_property
     def folders(self) -> ConfigFolders:
         return ConfigFolders(self.config_dir)
 
     @contextmanager
     def active(self) -> Iterator["Setup"]:
-        """Studies are planned and run inside this, where users' classes can be imported as they now are."""
+        """Studies are planned and run inside this, where users' classes can be imported."""
         with self.folders.importable():
-            reload_edited()
             yield self
 
     def backend(self) -> Backend:

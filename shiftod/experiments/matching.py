@@ -24,6 +24,10 @@ def finished(results: pd.DataFrame) -> pd.DataFrame:
     for key in "scale", "n_swaps":
         if key in results and results[key].nunique(dropna=False) > 1:
             method += results[key].map(lambda value, key=key: "" if pd.isna(value) else f" {key}={value}")
+    for axis, column in ("k", "k_asked"), ("iterations", "iterations"):  # a detector's own value may have been changed
+        own = results[column].astype(object).where(results[f"{axis}_origin"].isin(["own", "both"]))
+        varies = own.notna() & (own.groupby(method).transform("nunique") > 1)
+        method = method.mask(varies, method + f" {axis}=" + own.map(str).astype(str))
     return results.assign(method=method)
 
 

@@ -67,6 +67,8 @@ def test_a_worker_runs_the_users_files_as_they_are_now(shiftod, with_nanny):
         aucs.append(sweep(dataset="wine", detector="far.Far", scheduler=with_nanny)["auc"].item())
     assert aucs == pytest.approx([aucs[0], 1 - aucs[0], aucs[0]])
     assert aucs[0] == sweep(dataset="wine", detector="far.Far")["auc"].item()
+    sys.modules["helper"].LATE = 1
+    assert sweep(dataset="wine", detector="far.Far", scheduler=with_nanny)["auc"].item() == aucs[1]
 
 
 @pytest.mark.parametrize("with_metadata", [True, False])

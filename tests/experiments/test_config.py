@@ -37,6 +37,11 @@ FILES = {
     "conf/detector/wide.yaml": "_target_: echo.Echo\nvalue: ${.other}\nother: ${width}",
     "conf/detector/nested.yaml": "_target_: echo.Echo\nvalue: {_target_: echo.Part, size: '${oc.select:k,4}'}",
     "conf/detector/grouped.yaml": "defaults: [_self_, /part@value: small]\n_target_: echo.Echo",
+    "conf/detector/follows.yaml": "_target_: echo.ByK\nk: 7\nhidden: ${.k}",
+    "conf/detector/unset.yaml": "_target_: echo.ByK\nk: ???",
+    "conf/detector/escaped.yaml": "_target_: echo.Echo\nvalue: \\${k}",
+    "conf/detector/deep.yaml": "_target_: echo.Echo\nvalue: {a: [4, 2]}",
+    "conf/experiment/sized.yaml": "detector: wide\nhydra: {sweeper: {params: {+size: big}}}",
     "conf/part/small.yaml": "_target_: echo.Part\nsize: 2",
     "conf/part/large.yaml": "_target_: echo.Part\nsize: 9",
     "conf/size/big.yaml": "# @package _global_\nwidth: 64",
@@ -102,6 +107,11 @@ def given(table):
         ("detector=grouped", ["Part(2)"]),
         ("detector=grouped,echo part@detector.value=glob(*)", ["Part(9)", 7, "Part(2)"]),
         ("detector=echo.ByK k=2,20", [2, 20]),
+        ("detector=escaped k=3", ["${k}"]),
+        ("detector=echo value=${dataset.name}", ["wine"]),
+        ("detector=deep value.a.1=9 +value.b=1", [{"a": [4, 9], "b": 1}]),
+        ("+detector=echo", [7]),
+        ("experiment=sized", [64]),
         ("experiment=added", ["Part(9)"]),
         ("experiment=inherits", [7, 7]),
         ("experiment=flat k=50", [50]),
@@ -121,6 +131,7 @@ def test_a_detector_gets_what_hydra_means(run, words, values):
 @pytest.mark.parametrize(
     ("words", "parameters"),
     [
+        ("detector=follows k=20", (20, 20, 0)),
         ("detector=child", (7, (1,), 2)),
         ("+experiment=chosen k=9", (7, (1,), 9)),
         ("experiment=chosen detector=echo.Echo", ("default", (1,), 3)),
@@ -141,6 +152,14 @@ def test_settings_combine(run, words, parameters):
         ("detector=echo ~value=8", "it is 7"),
         ("detector=echo ~valeu", "Did you mean 'value'"),
         ("detector=echo +valeu=1", "Did you mean 'value'"),
+        ("detector=unset", "needs a value for k"),
+        ("detector=deep value.a.5=9", "outside its list"),
+        ("detector=deep value.b=9", "+value.b="),
+        ("detector=deep ~value.b", "has no value.b"),
+        ("detector=echo name=a,b", "detector.name="),
+        ("detector=echo detector._target_=echo.ByK", "Name the class itself"),
+        ("experiment=flat +detector=knn", "already set"),
+        ("detector=echo k=${detector.value}", "cannot refer"),
         ("detector=tied", "'k' not found"),
         ("detector=echo value=???", "value"),
         ("detector=echo value={_target_:echo.Nothing}", "Cannot build echo"),
@@ -211,6 +230,23 @@ def test_a_data_sets_config_takes_overrides(shiftod):
         for words in ([], ["dataset.label=other"])
     ]
     assert sum(aucs) == pytest.approx(1)
+
+
+def test_a_swept_key_in_a_data_sets_config_gives_a_set_for_each_value(shiftod):
+    for seed in 0, 1:
+        labelled(seed).to_csv(f"fold{seed}.csv", index=False)
+    write({"conf/dataset/fold.yaml": "path: ../../fold${seed}.csv"})
+    table = sweep("dataset=fold", "seed=0,1", "dataset.scale=standard,none", detector="knn", config_dir="conf")
+    assert table["dataset"].tolist() == [
+        f"fold scale={name} seed={seed}" for name in ("standard", "none") for seed in (0, 1)
+    ]
+    assert table["seed"].tolist() == [0, 1, 0, 1]
+    assert (
+        table["auc"].tolist()
+        == sweep("scale=standard,none", dataset=["fold0.csv", "fold1.csv"], detector="knn")["auc"][
+            [0, 2, 1, 3]
+        ].tolist()
+    )
 
 
 def test_cfg_job_prints_the_composed_config_and_runs_nothing(run):

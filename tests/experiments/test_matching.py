@@ -53,6 +53,12 @@ def test_a_default_that_was_also_swept_matches_both_ways(table_after):
     assert (table["knn", "wine"], notes) == (pytest.approx(means("detector=knn k=5,30")["knn", "wine"]), "")
 
 
+def test_a_changed_default_gets_a_row_of_its_own(table_after):
+    table, _ = table_after("detector=knn,lof lof.n_neighbors=3", "detector=knn,lof lof.n_neighbors=50")
+    assert [row for row, _ in table] == ["knn", "lof k=3", "lof k=50"]
+    assert list(table.values()) == pytest.approx(results()["auc"].tolist())
+
+
 def test_a_method_that_lacks_a_data_set_costs_the_others_nothing(table_after):
     table, notes = table_after("detector=knn,lof", "detector=knn dataset=breast_cancer")
     assert (len(table), notes) == (3, "")

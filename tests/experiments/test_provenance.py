@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
 
+import numpy as np
 import pytest
 from studies import labelled, results, start, write
 
@@ -56,7 +57,12 @@ def test_an_edit_in_any_module_that_a_detector_reaches_is_recomputed(shiftod, wa
 
 
 @pytest.mark.parametrize(
-    "line", ["import importlib; helper = importlib.import_module('helper')", "helper = eval('__import__')('helper')"]
+    "line",
+    [
+        "import importlib; helper = importlib.import_module('helper')",
+        "helper = eval('__import__')('helper')",
+        "import pydoc; helper = pydoc.locate('helper')",
+    ],
 )
 def test_code_that_cannot_be_known_is_always_recomputed(shiftod, line):
     write({"far.py": FIT.format(line, "helper.score(X)"), "helper.py": SCORE})
@@ -148,16 +154,83 @@ def test_an_edit_in_a_notebook_is_recomputed(tmp_path, edit):
     assert run(NOTEBOOK, edit)["auc"] == pytest.approx(1 - first["auc"])
 
 
-def test_a_module_that_was_imported_before_its_edit_stores_nothing_for_the_new_code(shiftod, monkeypatch):
+@pytest.fixture
+def imported(shiftod, monkeypatch):
+    """As in a notebook that has imported a detector."""
     write(WAYS_TO_REACH["from import"])
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    old = __import__("far").Far
-    negate()
-    before = sweep(dataset="wine", detector="far.Far", out="out")["auc"].item()
-    del sys.modules["far"], sys.modules["helper"]
-    assert __import__("far").Far is not old
-    assert sweep(dataset="wine", detector="far.Far", out="out")["auc"].item() == pytest.approx(1 - before)
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    return __import__("far")
+
+
+def auc(detector="far.Far", **settings):
+    return sweep(**{"dataset": "wine", "detector": detector, "out": "out"} | settings)["auc"].item()
+
+
+def test_a_class_from_before_an_edit_stores_nothing_for_the_new_code(imported, caplog):
+    write({"helper.py": SCORE.replace("+1", "-1.0")})
+    before = auc(imported.Far)
+    assert "helper has changed since it was imported" in caplog.text
+    assert auc() == pytest.approx(1 - before)
+    assert auc(imported.Far) == pytest.approx(1 - before)
+
+
+def test_importing_again_drops_deleted_names_and_spares_other_modules(imported):
+    write({"other.py": "def abs(X): return -X\nSIGN = 1\n" + FIT.format("pass", "SIGN * abs(X**2).sum(axis=1)")})
+    plain = auc()
+    assert auc("other.Far") == pytest.approx(1 - plain)
+    sys.modules["helper"].SIGN = -1
+    write({"other.py": Path("other.py").read_text().partition("\n")[2]})
+    assert (auc("other.Far"), auc()) == pytest.approx((plain, 1 - plain))
+    write({"other.py": "def broken("})
+    assert auc() == pytest.approx(1 - plain)
+
+
+@pytest.mark.parametrize("wrapper", ["numba.njit", "functools.cache"])
+def test_a_cache_does_not_outlive_the_code_under_it(shiftod, wrapper):
+    names = {"__name__": "__main__"}
+    exec(f"import functools, numba\nSIGN = 1\n@{wrapper}\ndef sign(): return SIGN\n", names)
+    exec(FIT.format("pass", "sign() * X[:, 0]"), names)
+    before = auc(names["Far"])
+    names["SIGN"] = -1
+    assert auc(names["Far"]) == pytest.approx(1 - before)
+
+
+ORDINARY = """
+from dataclasses import dataclass
+from scipy.stats import chi2
+CALLS = []
+
+@dataclass
+class First:
+    seed: int = 0
+    def fit(self, X):
+        CALLS.append(self.seed)
+        self.decision_scores_ = (lambda: chi2.cdf(X[:, 0] ** 2, 1))()
+
+@dataclass
+class Second:
+    power: int = 2
+    def fit(self, X):
+        self.decision_scores_ = X[:, 0] ** self.power
+"""
+
+
+def test_ordinary_work_in_a_notebook_makes_nothing_stale(tmp_path):
+    exec(ORDINARY, names := {"__name__": "__main__"})
+    for names["seed"], kind in (0, "First"), (1, "First"), (0, "Second"), (0, "First"):
+        np.random.seed(len(names["CALLS"]))
+        sweep(dataset="wine", detector=names[kind], seed=names["seed"], out=tmp_path)
+    assert (load_results(tmp_path)["status"].tolist(), names["CALLS"]) == (["ok"] * 3, [0, 1])
+
+
+def test_another_object_under_the_same_label_makes_its_cells_stale(tmp_path):
+    exec("class Sign: pass\n" + FIT.format("pass", "self.sign.value * X[:, 0]"), names := {"__name__": "__main__"})
+    names["Far"].__init__ = lambda self, sign=None: setattr(self, "sign", sign)
+    for value, dataset in (1, "wine"), (-1, "noisy_xor"):
+        (sign := names["Sign"]()).value = value
+        sweep(dataset=dataset, detector=names["Far"], sign=sign, out=tmp_path)
+    assert load_results(tmp_path)["status"].tolist() == ["stale", "ok"]
 
 
 def test_a_patched_class_of_ours_is_recomputed(tmp_path, monkeypatch):
@@ -182,7 +255,7 @@ def test_a_function_as_a_parameter_is_code_too(tmp_path):
 def install(name, version, text="", needs=""):
     shutil.rmtree(f"site/{name}-1.dist-info", ignore_errors=True)
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n" + (needs and f"Requires-Dist: {needs}\n")
-    record = f"{name}/__init__.py,,\n"
+    record = f"{name}/__init__.py,sha256=recorded,\n{name}-1.dist-info/RECORD,,\n"
     folder = f"site/{name}-1.dist-info"
     write({f"{folder}/METADATA": metadata, f"{folder}/RECORD": record, f"site/{name}/__init__.py": dedent(text)})
 
@@ -197,6 +270,16 @@ def test_an_upgraded_library_makes_stale_just_the_cells_that_need_it(shiftod, mo
     shiftod("sweep", "dataset=wine", "detector=lof")
     assert results()["status"].tolist() == ["stale", "ok", "ok"]
     assert results()["note"][0] == "The code has changed: beneath."
+
+
+def test_an_edit_inside_an_installed_library_is_recomputed(shiftod, monkeypatch):
+    install("scores", "1.0", SCORE, needs="beneath")
+    install("beneath", "1.0")
+    monkeypatch.syspath_prepend("site")
+    write({"far.py": "from scores import score\n" + FIT.format("pass", "score(X)")})
+    shiftod(*WORDS)
+    write({"site/beneath/__init__.py": "EDITED = True"})
+    assert "1 computed" in shiftod(*WORDS).err
 
 
 def test_cells_from_older_code_are_stale_and_in_no_table(shiftod):

@@ -4,6 +4,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
 from importlib import invalidate_caches
 from pathlib import Path
 from typing import Any, cast
@@ -37,6 +39,7 @@ class ConfigFolders:
         if own is not None and not own.is_dir():
             raise InputError(f"The config folder {own} does not exist.")
         self.own = None if own is None else own.resolve()
+        self._composed = cache(self._compose)
 
     def paths(self, group: str) -> dict[str, Path]:
         """Each config's name and file."""
@@ -56,19 +59,22 @@ class ConfigFolders:
     def compose(self, choices: list[Override]) -> tuple[Config, set[str]]:
         """The root config under some choices of groups, with nothing resolved, and the groups in its defaults list."""
         words = [f"~{key}" if prefix == "~" else f"{prefix}{key}={_written(name)}" for key, name, prefix in choices]
-        words.append("hydra.searchpath=" + _written([f"{StudySource.scheme()}://{self.own or ''}"]))
+        return deepcopy(self._composed(*words))
+
+    def _compose(self, *words: str) -> tuple[Config, set[str]]:
+        search = "hydra.searchpath=" + _written([f"{StudySource.scheme()}://{self.own or ''}"])
         Plugins.instance().register(StudySource)
         # The caller may be a Hydra app itself, and Hydra keeps its state in one global.
         callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
             with initialize_config_dir(str(Path(__file__).parent), version_base="1.3"), warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # of a defaults list without _self_, which then comes last
-                composed = compose("root", words, return_hydra_config=True)
+                composed = compose("root", [*words, search], return_hydra_config=True)
         except (HydraException, OmegaConfBaseException, ValueError, RecursionError) as error:
             if isinstance(error, InputError):
                 raise
             cause = " ".join((str(error) or str(error.__context__)).partition("Config search path")[0].split())
-            raise InputError(f"Cannot compose {' '.join(words[:-1])}: {cause}") from None
+            raise InputError(f"Cannot compose {' '.join(words)}: {cause}") from None
         finally:
             GlobalHydra.instance().hydra = callers
         config = cast(Config, OmegaConf.to_container(composed))
@@ -82,7 +88,7 @@ class Composition:
     def __init__(self, folders: ConfigFolders, experiment: str | None, choices: list[Override]) -> None:
         if experiment is not None and experiment not in folders.paths("experiment"):
             raise unknown("experiment", experiment, folders.paths("experiment"))
-        self.folders, self.choices, self.used = folders, choices, set[str]()
+        self.folders, self.experiment, self.choices, self.used = folders, experiment, choices, set[str]()
         self._experiment = [] if experiment is None else [Override("experiment", experiment)]
 
     def root(self) -> Config:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import count, product
 from math import prod
 from typing import Any
 
@@ -53,6 +53,7 @@ def _replaced(node: Any, path: list[str], value: Any) -> Any:
 
 def _at(node: Any, path: list[str]) -> Any:
     for step in path:
+        node = dict(zip(map(str, count()), node, strict=False)) if isinstance(node, list) else node
         node = node.get(step) if isinstance(node, dict) else None
     return node
 
@@ -63,7 +64,7 @@ class DetectorGrid:
     def __init__(self, part: Composed, name: str) -> None:
         self.study, self.name, self.config = part.study, name, part.detectors[name]
         self.scope = part.study.scope() | {"dataset": list(part.sources)}
-        self.target = Target(name, self.config)
+        self.sources, self.target = part.sources, Target(name, self.config)
         self.axes = {axis: self.scope[axis] or [None] for axis in (*Variant._fields, *_DETECTOR_AXES)}
         self.axes["dataset"] = self.scope["dataset"]
         self._objects: dict[str, list[int]] = defaultdict(list)
@@ -72,6 +73,11 @@ class DetectorGrid:
         paths = {key: self._path_of(key.lstrip("+~")) for key in self.study.params}
         self.paths = {key: paths[key] for key in sorted(paths, key=self._is_own) if paths[key]}
         self.swept = {key: self._values(key, path) for key, path in self.paths.items()}
+        names = {name.removeprefix("detector.") for name in references([self.config, *self.swept.values()])}
+        for axis in _DETECTOR_AXES:  # another parameter may refer to the one that the axis sets
+            parameter = self.target.axes.get(axis, "")
+            if parameter in names and self.scope[axis] and not any(references(self.config.get(parameter))):
+                self.config = self.config | {parameter: f"${{{axis}}}"}
         for key in reached([self.config, *self.swept.values()], self.scope):
             value = self.axes.get(key, self.scope[key])
             is_one = key not in self.axes and (type(value) is list or key in KEYS)  # a config's list, as in Hydra
@@ -90,6 +96,12 @@ class DetectorGrid:
 
     def _values(self, key: str, path: list[str]) -> list[Any]:
         value, present = self.study.params[key], _at(self.config, path)
+        parent = _at(self.config, path[:-1])
+        if isinstance(parent, list) and present is None and path[-1] not in map(str, range(len(parent))):
+            raise InputError(f"{key} is outside its list, which has {len(parent)} items in {self.name}.")
+        is_absent = isinstance(parent, dict) and len(path) > 1 and path[-1] not in parent and "_target_" not in parent
+        if is_absent and not key.startswith("+"):
+            raise InputError(f"{self.name} has no {'.'.join(path)} to change. To add it, write +{key.lstrip('~')}=.")
         if key.startswith("+") and present is not None:
             raise InputError(f"{key} would add a key that {self.name} already has. Write {key[1:]}= or +{key}=.")
         if key.startswith("~"):
@@ -115,8 +127,18 @@ class DetectorGrid:
             variants = [Variant(*each) for each in product(*(self._left(axis, chosen) for axis in Variant._fields))]
             for variant in variants:
                 scale = variant.scale and recipe.scaling != "never" and recipe.scaling_of(variant.scale)
+                fitting = variant._replace(scale=scale or None)
+                only_with = self.sources[variant.dataset].only_with
                 for k, iterations in product(ks, counts):
-                    yield Cell(variant._replace(scale=scale or None), recipe, k, iterations, self.study.task, options)
+                    if not only_with or self._agree(only_with, chosen | variant._asdict(), k, iterations):
+                        yield Cell(fitting, recipe, k, iterations, self.study.task, options)
+
+    @staticmethod
+    def _agree(only_with: dict[str, Any], chosen: dict[str, Any], *settings: Setting) -> bool:
+        swept = {
+            axis: each.value for axis, each in zip(_DETECTOR_AXES, settings, strict=True) if each.origin == "sweep"
+        }
+        return all(only_with.get(key.lstrip("+"), value) == value for key, value in (chosen | swept).items())
 
     def written(self, chosen: dict[str, Any]) -> Config:
         """The detector's config under one value of each swept key, with nothing resolved."""
@@ -128,6 +150,8 @@ class DetectorGrid:
 
     def _resolved(self, written: Config, chosen: dict[str, Any]) -> Config:
         scope = {key.lstrip("+"): value for key, value in chosen.items() if value is not None or key not in self.axes}
+        if "dataset" in scope and any(name.startswith("dataset.") for name in references(written)):
+            scope["dataset"] = {"name": scope["dataset"]}
         return written | resolve("detector", {key: value for key, value in written.items() if is_plain(value)}, scope)
 
     def _left(self, axis: str, chosen: dict[str, Any]) -> list[Any]:
@@ -144,6 +168,8 @@ class DetectorGrid:
             is_tied = axis in reached(written.get(parameter), self.scope)
             is_swept = is_tied or any(len(self.swept[key]) > 1 or not self._is_own(key) for key in setters)
             return [Setting(own, "sweep" if is_swept else "own")]
+        if own == "???" and None in self._left(axis, chosen):
+            raise InputError(f"{self.name} needs a value for {parameter}. Pass {axis}=VALUE.")
         return [Setting(own, "own") if value is None else Setting(value, "sweep") for value in self._left(axis, chosen)]
 
     def _labels(self, chosen: dict[str, Any], written: Config, resolved: Config, shown: set[str]) -> dict[str, Any]:
@@ -177,17 +203,25 @@ def check_keys(parts: list[Composed], grids: list[DetectorGrid]) -> None:
     """A key that reaches nothing is a slip, and would leave its user believing in a setting."""
     used = {key for grid in grids for key in grid.swept} | {key for part in parts for key in part.used}
     for key in (key for part in parts for key in part.study.params if key not in used):
+        if key.endswith("_target_"):
+            raise InputError(
+                f"{key} cannot be overridden. Name the class itself, as in detector=pyod.models.ecod.ECOD."
+            )
         parameters = {name for grid in grids for name in grid.target.defaults}
         raise unknown("override", key.lstrip("+~"), [*KEYS[1:], *sorted(parameters)])
     for axis in _DETECTOR_AXES:
         if any(getattr(part.study, axis) for part in parts) and grids and not any(grid.takes(axis) for grid in grids):
             log.info("No detector has %s to set.", axis)
+        for grid in grids:
+            for key in (key for key, path in grid.paths.items() if path == [grid.target.axes.get(axis)]):
+                if grid.scope[axis] and axis not in grid.swept and not key.startswith("~"):
+                    log.info("%s takes %s, and not %s.", grid.name, key, axis)
 
 
 def expand(parts: list[Composed]) -> list[Cell]:
     """Every cell of a study."""
     grids = [DetectorGrid(part, name) for part in parts for name in part.detectors]
-    if (count := sum(grid.count() for grid in grids)) > MOST_CELLS:
-        raise InputError(f"That is {count:,} cells, and the limit is {MOST_CELLS:,}. Split the sweep into several.")
+    if (n_cells := sum(grid.count() for grid in grids)) > MOST_CELLS:
+        raise InputError(f"That is {n_cells:,} cells, and the limit is {MOST_CELLS:,}. Split the sweep into several.")
     check_keys(parts, grids)
     return [cell for grid in grids for cell in grid]

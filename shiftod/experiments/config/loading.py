@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Glob
 from shiftod.datasets import CATALOGUE
 from shiftod.errors import InputError
 from shiftod.experiments.config.folders import Composition, Config, ConfigFolders
-from shiftod.experiments.config.interpolation import reached, resolve
+from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.overrides import Override, Sweep, parse_override, read_sweep, values_of
 from shiftod.experiments.config.plugin import LISTED
 from shiftod.experiments.config.recipes import class_path, detector_config
@@ -44,17 +44,19 @@ def _is_group(key: str, folders: ConfigFolders) -> bool:
 
 def _settings_of(root: Config) -> dict[str, Any]:
     """A composed config's keys, as overrides would name them."""
-    swept = {key: parse_override(f"{key}={text}").value for key, text in root.pop("hydra")["params"].items()}
+    del root["hydra"]
     for group, listed in LISTED.items():
         root.pop(group, None)
         root |= {group: root.pop(listed)} if listed in root else {}
-    return root.pop("params", {}) | root | {key.lstrip("+"): value for key, value in swept.items()}
+    return root.pop("params", {}) | root
 
 
-def _apply(settings: dict[str, Any], override: Override) -> None:
+def _apply(settings: dict[str, Any], override: Override, is_bare: bool) -> None:
     key, value, prefix = override
     present = settings.get(key)
-    if prefix == "+" and present is not None and key not in LISTED:
+    if key == "name":
+        raise InputError("A study's name is its config's. For a parameter of a detector, write detector.name=.")
+    if prefix == "+" and present is not None and not is_bare:  # a bare sweep's detectors are only a suggestion
         raise InputError(f"+{key} would add a key that is already set. Write {key}= or ++{key}= to change it.")
     if prefix == "~" and present is not None and as_written(value) not in (None, as_written(present)):
         raise InputError(f"Cannot delete {key}: it is {as_written(present)!r}, and not {as_written(value)!r}.")
@@ -80,6 +82,8 @@ def _untied(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for key in reached(list(derived.values()), scope)
         if key in AXES or isinstance(scope[key], Sweep)
     }
+    if any(name.startswith(("detector.", "dataset.")) for name in references(list(derived.values()))):
+        raise InputError("A study has many detectors and data sets, so its keys cannot refer to theirs. Turn it round.")
     for values in product(*tied.values()):
         point = dict(zip(tied, values, strict=True))
         pinned = {key: Sweep([point[key.lstrip("+")]]) for key in settings if key.lstrip("+") in point}
@@ -107,7 +111,7 @@ def _compose(name: str, composition: Composition, overrides: list[Override]) -> 
     settings = _settings_of(composition.root())
     written = settings.keys() - {override.key for override in overrides}
     for override in overrides:
-        _apply(settings, override)
+        _apply(settings, override, composition.experiment == Study.name)
     settings = {key: unglobbed(key.lstrip("+~"), value, composition.folders) for key, value in settings.items()}
     referred = reached([settings[key] for key in KEYS if key in settings], _scope(settings))
     for untied in _untied(settings | {"name": name}):
@@ -126,17 +130,21 @@ def _compose(name: str, composition: Composition, overrides: list[Override]) -> 
 
 def load_study(name: str, experiments: list[str], overrides: list[Override], folders: ConfigFolders) -> list[Composed]:
     """Compose a study. It has a part for each experiment, and for each choice in any other config group."""
-    groups = {each.key: each for each in overrides if _is_group(each.key, folders)}
-    options = [
-        [Override(key, option, prefix.replace("++", "+")) for option in values_of(unglobbed(key, value, folders))]
-        for key, value, prefix in groups.values()
-    ]
-    parts, used = list[Composed](), set[str]()
-    for experiment, *choices in product(experiments, *options):
-        composition = Composition(folders, experiment, choices)
-        parts += _compose(name, composition, [each for each in overrides if each.key not in groups])
-        used |= composition.used
-    for key in groups.keys() - used:
+    parts, chosen, used = list[Composed](), set[str](), set[str]()
+    for experiment in experiments:
+        swept = Composition(folders, experiment, []).root()["hydra"]["params"]
+        own = [parse_override(f"{key}={text}") for key, text in swept.items()]
+        changes = [each for each in own if each.key not in {override.key for override in overrides}] + overrides
+        groups = {each.key: each for each in changes if _is_group(each.key, folders)}
+        options = [
+            [Override(key, option, prefix.replace("++", "+")) for option in values_of(unglobbed(key, value, folders))]
+            for key, value, prefix in groups.values()
+        ]
+        for choices in product(*options):
+            composition = Composition(folders, experiment, list(choices))
+            parts += _compose(name, composition, [each for each in changes if each.key not in groups])
+            chosen, used = chosen | groups.keys(), used | composition.used
+    for key in chosen - used:
         raise InputError(
             f"No defaults list has {key}. Add it with +{key}=, or if a detector's has it, write {key}@detector.KEY=."
         )

@@ -1,6 +1,7 @@
 """From a detector's config to the object that is fitted."""
 
 import inspect
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -18,7 +19,7 @@ from shiftod.errors import InputError, NotApplicableError, unknown
 from shiftod.estimators.base import Detector
 from shiftod.estimators.checks import check_count
 from shiftod.experiments.config.folders import Composition, Config, ConfigFolders
-from shiftod.experiments.config.interpolation import is_plain
+from shiftod.experiments.config.interpolation import is_plain, references
 
 OPTIONS = ["_scaling_", "_max_rows_", "_k_", "_args_", "_convert_", "_recursive_"]  # ours, then Hydra's
 _SCALINGS = ("dataset", "always", "never")
@@ -42,6 +43,14 @@ def detector_config(item: str | type | Config, composition: Composition) -> Conf
     if item not in (known := composition.folders.paths("detector")) and "." not in item and "/" not in item:
         raise unknown("detector", item, known)
     return composition.member("detector", item)
+
+
+def targets_in(config: Any) -> Iterator[str]:
+    """The dotted paths that a config names as `_target_`, at any depth."""
+    if isinstance(config, dict) and isinstance(config.get("_target_"), str):
+        yield config["_target_"]
+    for item in config.values() if isinstance(config, dict) else config if isinstance(config, list) else []:
+        yield from targets_in(item)
 
 
 def _imported(path: str) -> Any:
@@ -102,6 +111,8 @@ class Recipe:
         unscaled set, and "never" takes the raw rows.
     max_rows
         For a detector from another library, the most rows that it is fitted on.
+    objects
+        The parameters that came from Python as objects, which no config could hold.
     """
 
     name: str
@@ -111,6 +122,7 @@ class Recipe:
     labels: dict[str, Any] = field(default_factory=dict)
     scaling: str = "dataset"
     max_rows: int | None = None
+    objects: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, target: Target, config: Config, labels: dict[str, Any] | None = None) -> "Recipe":
@@ -124,15 +136,17 @@ class Recipe:
         if scaling not in _SCALINGS:
             raise unknown("_scaling_", scaling, _SCALINGS)
         max_rows = None if max_rows is None else check_count("_max_rows_", max_rows, least=2)
-        plain = {key: value for key, value in config.items() if is_plain(value)}
+        # A ${ that is left was escaped, and Hydra would resolve it again.
+        plain = {key: value for key, value in config.items() if is_plain(value) and not any(references(value))}
         for key in [key for key, value in plain.items() if value == "???"]:
             raise InputError(f"{name} needs a value for {key}. Pass {key}=VALUE.")
         try:
             call = instantiate({"_target_": path, "_convert_": "all"} | plain, _partial_=True)
         except (HydraException, OmegaConfBaseException) as error:
             raise InputError(f"Cannot build {name}: {' '.join(str(error).split())}") from None
-        params = call.keywords | {key: config[key] for key in config.keys() - plain.keys()}
-        return cls(name, target, call.args, dict(sorted(params.items())), labels or {}, scaling, max_rows)
+        objects = tuple(sorted(config.keys() - plain.keys()))
+        params = dict(sorted((call.keywords | {key: config[key] for key in objects}).items()))
+        return cls(name, target, call.args, params, labels or {}, scaling, max_rows, objects)
 
     def scaling_of(self, scaling: str) -> str:
         """How this detector gets the rows of a data set with some scaling."""

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from shiftod.datasets.catalogue import groups
 from shiftod.datasets.downloads import find
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.folders import Composition
-from shiftod.experiments.config.interpolation import reached, resolve
+from shiftod.experiments.config.interpolation import reached, references, resolve
+from shiftod.experiments.config.overrides import Sweep
 from shiftod.experiments.config.study import Study, as_written
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ class Source:
     path: Path | None = None
     origin: str = ""  # the file and how it is read
     needs_download: bool = False
+    only_with: dict[str, Any] = field(default_factory=dict)  # the values of the swept keys that its config used
 
 
 def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
@@ -55,7 +58,7 @@ class _Finder:
 
     def __init__(self, study: Study, composition: Composition) -> None:
         self.study, self.composition, self.configs = study, composition, composition.folders.paths("dataset")
-        self.scope = {key: as_written(value) for key, value in study.scope().items() if key != "dataset"}
+        self.scope = {key: value for key, value in study.scope().items() if key != "dataset" and value != []}
         self.used: set[str] = set()
 
     def find(self, item: str | dict[str, Any], within: tuple[str, ...] = ()) -> list[Source]:
@@ -74,18 +77,28 @@ class _Finder:
         raise unknown("dataset", item, [*groups(), *self.configs, *CATALOGUE])
 
     def _configured(self, name: str, config: dict[str, Any], folder: Path, within: tuple[str, ...]) -> list[Source]:
-        if "path" in config:
-            own = {key: value for key, value in self.scope.items() if key.startswith("dataset.")}
-            config = config | {key.removeprefix("dataset."): value for key, value in own.items()}
-            self.used.update(own)
-        self.used.update(reached(config, self.scope))
-        config = resolve("dataset", config, self.scope)
-        if "path" in config:
-            path = folder / Path(config["path"]).expanduser()
-            return [_own_file(name, path, {key: value for key, value in config.items() if key != "path"})]
-        if "members" not in config:
-            raise InputError(f"The config of data set {name!r} needs a path to a file, or a list of members.")
-        return [source for member in config["members"] for source in self.find(str(member), (*within, name))]
+        settings = [key for key in self.scope if key.startswith("dataset.") and "path" in config]
+        keys = settings + reached([config, *map(self.scope.get, settings)], self.scope)
+        self.used.update(keys)
+        swept = {key: values for key in keys if isinstance(values := self.scope[key], Sweep) and len(values) > 1}
+        sources = []
+        for values in product(*swept.values()):
+            chosen = dict(zip(swept, values, strict=True))
+            scope = {key: as_written(value) for key, value in self.scope.items() if key not in settings} | chosen
+            own = {key.removeprefix("dataset."): as_written((self.scope | chosen)[key]) for key in settings}
+            resolved = resolve("dataset", config | own, scope)
+            if "path" in resolved:
+                # Each value of a swept key gives other rows, and so another data set.
+                told = [f"{key.removeprefix('dataset.')}={value}" for key, value in chosen.items()]
+                named = " ".join([str(resolved.get("name", name)), *told * (not any(references(config.get("name"))))])
+                path, options = folder / Path(resolved["path"]).expanduser(), resolved | {"name": named}
+                found = [_own_file(name, path, {key: value for key, value in options.items() if key != "path"})]
+            elif "members" in resolved:
+                found = [each for member in resolved["members"] for each in self.find(str(member), (*within, name))]
+            else:
+                raise InputError(f"The config of data set {name!r} needs a path to a file, or a list of members.")
+            sources += [replace(each, only_with=each.only_with | chosen) if each.path else each for each in found]
+        return sources
 
     def file(self, path: Path) -> Source:
         name, study = Path(path.name.removesuffix(".gz")).stem, self.study

@@ -30,7 +30,8 @@ def methods_by_dataset(results: pd.DataFrame) -> Figure | None:
         return None
     figure, (axes,) = panels(["Mean AUC"], size=(2.5 + 0.55 * table.shape[1], 1.2 + 0.27 * len(table)))
     _heat_map(axes, table, table.min(axis=None), table.max(axis=None), written=True)
-    axes.tick_params("x", rotation=40, labelrotation_mode="xtick")
+    for label in axes.get_xticklabels():
+        label.set(rotation=40, ha="right", rotation_mode="anchor")
     return figure
 
 

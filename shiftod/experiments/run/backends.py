@@ -47,8 +47,8 @@ def _prepare_worker() -> None:
     multiprocessing.current_process().daemon = False
 
 
-def _evaluate_remotely(packed: bytes, code: Code) -> list[Outcome]:
-    job = code.unpack(packed)
+def _evaluate_remotely(unpack: Callable[[], Job]) -> list[Outcome]:
+    job = unpack()
     _prepare_worker()
     outcomes: list[Outcome] = []
     Evaluation(job, 1, outcomes.append).run()
@@ -119,7 +119,7 @@ def run_on_dask(jobs: Iterable[Job], emit: Emit, code: Code, address: str) -> No
 
         for job in jobs:
             for part in _split(job, threads):
-                future = client.submit(partial(_evaluate_remotely, code.pack(part), code), pure=False)
+                future = client.submit(partial(_evaluate_remotely, code.pack(part)), pure=False)
                 keys[future.key] = list(part.cells)
                 running.add(future)
                 collect(_TASKS_PER_THREAD * threads)

@@ -15,10 +15,13 @@ from importlib import import_module
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from shiftod.experiments.config.interpolation import is_plain
-from shiftod.experiments.run.imports import file_of, imports_in, names_in, opaque_call
+from shiftod.experiments.run.imports import file_of, globals_in, imports_in, names_in, opaque_call
 
 _CODE_FIELDS = ["code", "consts", "names", "varnames", "freevars", "argcount", "kwonlyargcount", "exceptiontable"]
+_GLOBAL_GENERATOR = np.random.random.__self__  # type: ignore[attr-defined]  # SciPy's distributions hold it
 
 
 class _Describer(pickle.Pickler):
@@ -42,6 +45,10 @@ class Fingerprint:
         A checksum for each function and class, by its dotted path.
     modules
         The modules that these come from, or use.
+    wrappers
+        The cached and compiled functions of users, each after those that it calls.
+    imported_late
+        What functions use of the modules that they import only when they run, by module and name.
     doubts
         Why the checksums may miss something.
     """
@@ -50,6 +57,8 @@ class Fingerprint:
         self.is_library = is_library
         self.definitions: dict[str, str] = {}
         self.modules: dict[str, None] = {}
+        self.wrappers: dict[Any, None] = {}
+        self.imported_late: dict[tuple[str, str], Any] = {}
         self.doubts: list[str] = []
         self._seen: dict[int, Any] = {}
 
@@ -81,9 +90,14 @@ class Fingerprint:
             return [value.fget, value.fset]
         if isinstance(value, cached_property | partialmethod):
             return [value.func, getattr(value, "args", ()), getattr(value, "keywords", {})]
-        if isinstance(value, staticmethod | classmethod) or (callable(value) and "__wrapped__" in dir(value)):
-            return [type(value), value.__wrapped__]  # as functools.cache and Numba give
-        return None
+        if isinstance(value, staticmethod | classmethod):
+            return [type(value), value.__wrapped__]
+        if callable(value) and "__wrapped__" in dir(value):  # as functools.cache and Numba give
+            described = [type(value), self.checksum(value.__wrapped__)]
+            if not self.is_library(str(value.__wrapped__.__module__)):
+                self.wrappers[value] = None
+            return described
+        return "NumPy's own generator" if value is _GLOBAL_GENERATOR else None
 
     def _visit(self, definition: Any) -> str:
         path = f"{definition.__module__}:{definition.__qualname__}"
@@ -129,21 +143,27 @@ class Fingerprint:
         code, names = function.__code__, names_in(function.__code__)
         if call := opaque_call(code) or ("globals" in names and file_of(module) is None and "globals"):
             self.doubts.append(f"{function.__qualname__} uses {call}")
-        names = {name for name in names if not name.startswith("__")}
-        values = {name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())}
+        read = sorted(name for name in globals_in(code) & function.__globals__.keys() if not name.startswith("__"))
+        values, late = {name: function.__globals__[name] for name in read}, []
         for name in imports_in(code, function.__globals__.get("__package__")):
             self.modules[name] = None
             if not self.is_library(name):
                 with suppress(Exception):  # it may be no module, or one that the function can do without
-                    values[f"import {name}"] = sys.modules.get(name) or import_module(name)
-        waiting, seen = [*held.values(), *values.values()], set()
-        for value in waiting:
-            if isinstance(value, ModuleType) and value not in seen and not self.is_library(value.__name__):
-                seen.add(value)
-                members = {f"{value.__name__}.{name}": vars(value)[name] for name in sorted(names & vars(value).keys())}
-                values |= members
-                waiting += members.values()
-        return values
+                    late.append(sys.modules.get(name) or import_module(name))
+        self.imported_late |= (members := self._members(late, names))
+        members |= self._members([*held.values(), *values.values()], names)
+        return values | {".".join(place): member for place, member in members.items()}
+
+    def _members(self, values: list[Any], names: set[str]) -> dict[tuple[str, str], Any]:
+        """What users' modules among some values hold under some names."""
+        members: dict[tuple[str, str], Any] = {}
+        for value in values:
+            if isinstance(value, ModuleType) and not self.is_library(value.__name__):
+                for name in sorted(names & vars(value).keys()):
+                    if not name.startswith("__") and (value.__name__, name) not in members:
+                        members[value.__name__, name] = vars(value)[name]
+                        values.append(vars(value)[name])
+        return members
 
     def _checksums(self, values: dict[str, Any], owner: str, module: str) -> list[tuple[str, str]]:
         return [(name, self.checksum(value, f"{name} in {owner}", module)) for name, value in values.items()]

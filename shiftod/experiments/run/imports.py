@@ -16,7 +16,7 @@ from types import CodeType
 _OPAQUE_BUILTINS = {"eval", "exec", "__import__"}
 _OPAQUE_NAMES = re.compile(
     "import_module|spec_from_file_location|SourceFileLoader|run_path|run_module|resolve_name|instantiate"
-    "|CDLL|cdll|load_library|subprocess|popen"
+    "|get_method|get_class|get_object|locate|CDLL|cdll|load_library|subprocess|popen"
 )
 
 
@@ -34,10 +34,16 @@ def names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
+def globals_in(code: CodeType) -> set[str]:
+    """The globals and builtins that some code reads."""
+    loads = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+    return {each.argval for each in instructions(code) if each.opname in loads}
+
+
 def opaque_call(code: CodeType) -> str | None:
     """The name of a way in which some code runs other code that it chooses only then."""
-    builtins = {each.argval for each in instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return min((builtins & _OPAQUE_BUILTINS).union(filter(_OPAQUE_NAMES.fullmatch, names_in(code))), default=None)
+    calls = (globals_in(code) & _OPAQUE_BUILTINS).union(filter(_OPAQUE_NAMES.fullmatch, names_in(code)))
+    return min(calls, default=None)
 
 
 def imports_in(code: CodeType, package: str | None) -> list[str]:

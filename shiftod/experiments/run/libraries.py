@@ -1,8 +1,11 @@
 """Tell installed libraries from users' own modules, and give their versions."""
 
 import hashlib
+import os
 import re
 import sys
+from base64 import urlsafe_b64encode
+from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -79,8 +82,23 @@ def _version(name: str) -> str:
     version, loaded = distribution.version, str(vars(module).get("__version__", "") if module else "")
     if not version.startswith(loaded.partition("+")[0]):
         return loaded
-    if distribution.read_text("direct_url.json") and "conda" not in (distribution.read_text("INSTALLER") or ""):
-        # What is installed from a folder or from git can change under one version.
-        sources = re.findall(r"(?m)^[^.].*\.py,.*", distribution.read_text("RECORD") or "")
-        return f"{version} ({hashlib.sha256(str(sorted(sources)).encode()).hexdigest()[:8]})"
-    return version
+    changes = _changes(distribution)
+    return f"{version} ({hashlib.sha256(str(changes).encode()).hexdigest()[:8]})" if changes else version
+
+
+def _changes(distribution: metadata.Distribution) -> list[tuple[str, str]]:
+    """The checksums of the Python files that a version does not vouch for.
+
+    These are the ones edited since the install, and all that came from a folder or from git.
+    """
+    record = distribution.read_text("RECORD") or ""
+    recorded = dict(re.findall(r"(?m)^([^.].*\.py),sha256=([^,]*)", record))
+    is_local = distribution.read_text("direct_url.json") and "conda" not in (distribution.read_text("INSTALLER") or "")
+    changed, home = dict(recorded) if is_local else {}, Path(str(distribution.locate_file("")))
+    stamps = [(home / name).stat().st_mtime for name in re.findall(r"(?m)^[^/]*-info/RECORD(?=,)", record)]
+    for name, checksum in recorded.items():
+        with suppress(OSError):  # some builds leave files out
+            if os.stat(f"{home}/{name}").st_mtime > min(stamps, default=0):  # noqa: PTH116 - thousands, so no Path
+                present = urlsafe_b64encode(hashlib.sha256((home / name).read_bytes()).digest()).decode().rstrip("=")
+                changed |= {name: present} if present != checksum else {}
+    return sorted(changed.items())

@@ -5,9 +5,11 @@ import pickle
 import sys
 import tempfile
 import threading
-from functools import cache
-from importlib import invalidate_caches
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module, invalidate_caches
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -24,13 +26,17 @@ class MismatchError(InputError):
 
 
 class Code(NamedTuple):
-    """What a worker has to have, and the files of those users' packages that are all Python, by module."""
+    """What a worker has to have, and the files of those users' packages that are all Python, by module.
+
+    `late` holds what a job uses of the modules that it imports only while it runs.
+    """
 
     versions: Versions
     files: dict[str, tuple[str, bytes]]
+    late: dict[tuple[str, str], Any]
 
     @classmethod
-    def of(cls, versions: Versions, user_files: dict[str, Path]) -> "Code":
+    def of(cls, versions: Versions, user_files: dict[str, Path], late: dict[tuple[str, str], Any]) -> "Code":
         compiled = {_package(name) for name, path in user_files.items() if path.suffix != ".py"}
         files = {
             name: (name.replace(".", "/") + ("/__init__.py" if path.stem == "__init__" else ".py"), path.read_bytes())
@@ -38,28 +44,31 @@ class Code(NamedTuple):
             if _package(name) not in compiled
         }
         checked = ("shiftod", "Python", "library", "module", "class")  # the rest travels inside each job
-        return cls({piece: version for piece, version in versions.items() if piece.startswith(checked)}, files)
+        return cls({piece: version for piece, version in versions.items() if piece.startswith(checked)}, files, late)
 
-    def pack(self, job: Any) -> bytes:
-        """Users' code goes as it is in memory. Their files serve only what it imports while it runs."""
+    def pack(self, job: Any) -> Callable[[], Any]:
+        """Give a call that unpacks the job on a worker. Users' code goes as it is in memory."""
         names = (self.files.keys() & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+        late = {place: value for place, value in self.late.items() if not isinstance(value, ModuleType)}
         for name in names:
             cloudpickle.register_pickle_by_value(sys.modules[name])
         try:
-            return bytes(cloudpickle.dumps(job))
+            return partial(self._replace(late={})._unpack, cloudpickle.dumps((job, late)))
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"A detector cannot be sent to the workers: {error}") from None
         finally:
             for name in names:
                 cloudpickle.unregister_pickle_by_value(sys.modules[name])
 
-    def unpack(self, packed: bytes) -> Any:
-        """On a worker, give the job that was packed."""
+    def _unpack(self, packed: bytes) -> Any:
         with _lock:
             if self.versions != _in_use:
                 self._install()
                 self._check()
-            return pickle.loads(packed)
+            job, late = pickle.loads(packed)
+            for (module, name), value in late.items():
+                setattr(import_module(module), name, value)
+            return job
 
     def _install(self) -> None:
         """Forget older imports of the user's packages, and save those that this machine lacks or has otherwise."""

@@ -6,7 +6,7 @@ import sys
 import uuid
 from contextlib import suppress
 from functools import cache
-from importlib import metadata, reload
+from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
 from types import CodeType
@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import shiftod
 from shiftod.core.threads import thread_count
-from shiftod.errors import InputError
 from shiftod.experiments.config.recipes import Recipe, class_path
 from shiftod.experiments.run.fingerprint import Fingerprint
 from shiftod.experiments.run.imports import file_of, imports_in, is_standard, lineage, locate, names_in, opaque_call
 from shiftod.experiments.run.libraries import OUR_LIBRARIES, Libraries
+from shiftod.experiments.run.refreshing import empty_cache, import_again, outdated_modules
 
 # The version or checksum of each piece of code, under a name such as "library numpy" or "module helper".
 Versions = dict[str, str]
@@ -38,7 +38,8 @@ def _own_checksum() -> str:
 
 
 _OWN_CHECKSUM = _own_checksum()  # on import, as a later edit is not what runs
-_imported: dict[str, tuple[Path, str]] = {}  # users' modules, as an earlier study in this process found them
+# A fit may fill a cache or count its calls. Code in the state that a study left it in is the code that it ran.
+_as_it_ran: dict[str, "Provenance"] = {}
 
 
 @cache
@@ -59,24 +60,8 @@ def machine() -> dict[str, Any]:
     }
 
 
-def reload_edited() -> None:
-    """Import users' modules again if any was edited since the last study, as in a notebook that stays open."""
-    loaded = {name: known for name, known in _imported.items() if name in sys.modules and file_of(name) == known[0]}
-    if any(_checksum(path.read_bytes()) != checksum for path, checksum in loaded.values()):
-        for name, (path, _) in loaded.items():
-            try:
-                # Python would trust this after an edit within one second that keeps the file's size.
-                with suppress(OSError):
-                    Path(getattr(sys.modules[name].__spec__, "cached", None) or "").unlink()
-                reload(sys.modules[name])
-            except Exception as error:  # a user's module can raise anything
-                raise InputError(f"Cannot load {path} again: {type(error).__name__}: {error}") from None
-    _imported.clear()
-    _imported.update({name: (path, _checksum(path.read_bytes())) for name, (path, _) in loaded.items()})
-
-
 class Provenance(NamedTuple):
-    """All the code that a recipe runs, and a checksum of its parameters' values."""
+    """All the code that a recipe runs, and a checksum of that as it is in memory, with the parameters' values."""
 
     versions: Versions
     parameters: str
@@ -89,34 +74,66 @@ class Inspector:
     ----------
     user_files
         The files of users' own modules that were reached, by module.
+    imported_late
+        As for `Fingerprint`.
     doubts
         By detector, why its code cannot be known. It then gets a version that no other run has.
     """
 
     def __init__(self) -> None:
         self.user_files: dict[str, Path] = {}
+        self.imported_late: dict[tuple[str, str], Any] = {}
         self.doubts: dict[str, str] = {}
+        self._imports: dict[str, list[str]] = {}
         self._libraries, self._run = Libraries(), uuid.uuid4().hex
         self._is_library = cache(self._find_if_library)
         self._compiled = cache(self._compile)
         self._versions_from = cache(self._follow)
         self.version = cache(self._look_up)
 
+    def import_edited(self, paths: list[str]) -> None:
+        """Import again what was edited of the modules behind some dotted paths."""
+        loaded = [name for path in paths for name in lineage(path) if name in sys.modules]
+        self._follow(tuple(name for name in loaded if not self._is_library(name)))
+        for name in self.outdated():
+            import_again(name, self.user_files[name])
+
+    def outdated(self) -> list[str]:
+        """The modules reached so far whose files have changed since they were imported."""
+        return outdated_modules(self.user_files, self._imports)
+
     def provenance(self, recipe: Recipe) -> Provenance:
         """Follow a recipe through memory to its functions and classes, and from their files to all that they import."""
+        memory, found = self._inspect(recipe)
+        self.imported_late |= memory.imported_late
+        for wrapper in memory.wrappers:
+            (own := Fingerprint(self._is_library)).checksum(wrapper)
+            empty_cache(wrapper, own.definitions, len([name for name in own.modules if name in self.user_files]) > 1)
+        return _as_it_ran.get(repr(found), found)
+
+    def note_run(self, recipe: Recipe, provenance: Provenance) -> None:
+        """Note the state in which its fits have left a user's code."""
+        if recipe.name not in self.doubts and any(piece.startswith("code") for piece in provenance.versions):
+            _as_it_ran[repr(self._inspect(recipe)[1])] = provenance
+
+    def _inspect(self, recipe: Recipe) -> tuple[Fingerprint, Provenance]:
         memory, kind = Fingerprint(self._is_library), recipe.target.kind
         parameters = memory.checksum([kind, recipe.args, recipe.params])
+        # An object's label may not tell it from the next one of its class.
+        objects = {f"{key}={recipe.labels.get(key)}": memory.checksum(recipe.params[key]) for key in recipe.objects}
         versions, doubts = self._versions_from(tuple(memory.modules))
-        versions = versions | {
-            f"{'class' if self._is_library(path.partition(':')[0]) else 'code'} {path}": checksum
-            for path, checksum in memory.definitions.items()
-            if not is_standard(path.partition(":")[0]) and path.partition(".")[0] not in OUR_LIBRARIES
-        }
+        versions = versions | {f"parameter {label} of {recipe.name}": value for label, value in objects.items()}
+        for path, checksum in memory.definitions.items():
+            module = path.partition(":")[0]
+            if "<" in path and not self._is_library(module):  # a lambda's name is no one's own
+                versions[f"code {path} in {recipe.name}"] = checksum
+            elif "<" not in path and not is_standard(module) and lineage(module)[0] not in OUR_LIBRARIES:
+                versions[f"{'class' if self._is_library(module) else 'code'} {path}"] = checksum
         if not recipe.target.is_given:  # a config may come to name another class
             versions[f"config {recipe.name}"] = class_path(kind)
         if doubts := memory.doubts + doubts:
             self.doubts[recipe.name], versions[f"detector {recipe.name}"] = doubts[0], self._run
-        return Provenance(versions, parameters)
+        return memory, Provenance(versions, memory.checksum([parameters, memory.definitions]))
 
     def _look_up(self, piece: str) -> str | None:
         """The present version of a piece of code, if that can be told from its name."""
@@ -167,8 +184,7 @@ class Inspector:
             pieces.add(f"module {name}")
             for other in [*lineage(name)[:-1], *imported]:
                 visit(other, False)
-            self.user_files[name] = path
-            _imported.setdefault(name, (path, self.version(f"module {name}") or ""))  # after those that it imports
+            self.user_files[name], self._imports[name] = path, imported  # after those that it imports
             if code and (call := opaque_call(code)):
                 doubts.append(f"{path.name} uses {call}")
             if code and {"sys", "path"} <= names_in(code) and not all(locate(lineage(each)[0]) for each in imported):

@@ -18,6 +18,7 @@ from shiftod.errors import DownloadError, NotApplicableError
 from shiftod.experiments.config.cells import Cell, Variant
 from shiftod.experiments.config.grid import expand
 from shiftod.experiments.config.loading import Composed
+from shiftod.experiments.config.recipes import targets_in
 from shiftod.experiments.config.sources import by_name
 from shiftod.experiments.run.backends import Backend
 from shiftod.experiments.run.evaluation import Emit, Job, Outcome, outcome_of
@@ -38,12 +39,13 @@ class Plan:
     def __init__(self, parts: list[Composed]) -> None:
         self.study = parts[0].study
         self.sources = by_name(source for part in parts for source in part.sources.values())
+        Inspector().import_edited([path for part in parts for path in targets_in(list(part.detectors.values()))])
         self.cells: dict[Variant, dict[str, Cell]] = defaultdict(dict)
         for cell in expand(parts):
             self.cells[cell.variant].setdefault(cell.identity(), cell)
         self.inspector = Inspector()
         recipes = dict.fromkeys(cell.recipe for cells in self.cells.values() for cell in cells.values())
-        provenances = {recipe: self.inspector.provenance(recipe) for recipe in recipes}
+        self.provenances = provenances = {recipe: self.inspector.provenance(recipe) for recipe in recipes}
         self._codes = {recipe: (_checksum(each.versions), each.parameters) for recipe, each in provenances.items()}
         self.codes = {self._codes[recipe][0]: each.versions for recipe, each in provenances.items()}
         self._versions = {pair for versions in self.codes.values() for pair in versions.items()}
@@ -109,7 +111,7 @@ class Plan:
 
     def code(self) -> Code:
         """What a worker needs to run any of the cells."""
-        return Code.of(dict(self._versions), self.inspector.user_files)
+        return Code.of(dict(self._versions), self.inspector.user_files, self.inspector.imported_late)
 
 
 def _missing_jobs(plan: Plan, store: Store, emit: Emit) -> Iterator[Job]:
@@ -142,6 +144,8 @@ def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) 
     name, listed = plan.study.name, {key: cell for cells in plan.cells.values() for key, cell in cells.items()}
     for detector, doubt in plan.inspector.doubts.items():
         log.warning("%s is computed afresh in every run, as its code cannot be known: %s.", detector, doubt)
+    for module in plan.inspector.outdated():
+        log.warning("%s has changed since it was imported. This run uses it as it was: reload it for the edit.", module)
     run = store.begin(plan.study, listed, plan.codes, extends)
     store.mark_stale(name, plan.changes, plan.data_digests())
     tally: Counter[str] = Counter()
@@ -154,6 +158,8 @@ def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) 
             report(tally.total())
 
         in_background(lambda emit: backend(_missing_jobs(plan, store, emit), emit, plan.code()), keep)
+    for recipe, provenance in plan.provenances.items():
+        plan.inspector.note_run(recipe, provenance)
     n_stale = store.mark_stale(name, plan.changes, plan.data_digests())  # again, as another run may share the folder
     counts = [tally[status] for status in ("ok", "stored", "skipped", "failed")]
     if len(plan):

@@ -22,7 +22,7 @@ COLUMNS = [
     *("dataset", "detector", "k", "iterations", "outliers", "seed"),
     *("auc", "average_precision", "precision_at_n", "time", "status", "shared_time", "note"),
 ]
-INNER_COLUMNS = ["curves", "task", "k_origin", "iterations_origin"]  # for tables and figures, and not for users
+INNER_COLUMNS = ["curves", "task", "k_origin", "iterations_origin", "k_asked"]  # for tables and figures alone
 
 
 class Origin(NamedTuple):
@@ -195,7 +195,7 @@ def _table(database: sqlite3.Connection, study: str, only: set[str] | None) -> p
 def _row(identity: str, status: str, note: str | None, *stored: Any) -> dict[str, Any]:
     k_origin, iterations_origin, metrics, curves = stored
     cell = json.loads(identity) | {"k_origin": k_origin, "iterations_origin": iterations_origin}
-    params = cell.pop("params")
+    params, cell["k_asked"] = cell.pop("params"), str(cell["k"])  # a rule, where "k" gets its result
     cell |= cell.pop("options") | {"params": " ".join(f"{key}={value}" for key, value in params.items()) or None}
     if metrics is None:
         return cell | {"status": status, "note": note}
