@@ -1,19 +1,21 @@
 """The vector type, its operators, and what the other operations are built from."""
 
 import operator
-import os
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any  # a vector, in a kernel's annotations
 
-_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
-REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
+# Python lays out arrays for the kernels by this width. So it follows from the key of Numba's cache and never from the
+# host: machines that share a cached kernel must agree on it.
+_triple, _cpu, _features = cpu_target.target_context.codegen().magic_tuple()
+REGISTER_BYTES = 64 if "+avx512f" in _features.split(",") else 32
 
 INT32 = ir.IntType(32)
 
