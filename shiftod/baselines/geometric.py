@@ -15,6 +15,7 @@ from shiftod.estimators.units import power_unit
 from shiftod.estimators.workspace import Workspace
 
 _PRODUCTS_PER_BLOCK = 2**23
+_LANES = 16  # rows whose neighbours a kernel holds at once
 
 
 class _GeometricDetector(NeighborDetector):
@@ -28,6 +29,9 @@ class _GeometricDetector(NeighborDetector):
     def score_queries(self, survey: Survey) -> Floats:
         return self._score(survey, self.n_neighbors_)
 
+    def _scratch_rows(self, n_rows: int, k: int, threads: int) -> int:
+        return _LANES * k * min(threads, -(-n_rows // _LANES))
+
     def _score(self, survey: Survey, k: int) -> Floats:
         raise NotImplementedError
 
@@ -38,7 +42,7 @@ class _GeometricDetector(NeighborDetector):
         def compute(span: slice) -> None:
             values[span] = kernel(points, survey.points[span], neighbors[span], k)
 
-        size = 16 * (1 + _PRODUCTS_PER_BLOCK // (16 * (k + 8) ** 2 * points.shape[1]))
+        size = _LANES * (1 + _PRODUCTS_PER_BLOCK // (_LANES * (k + 8) ** 2 * points.shape[1]))
         run_each(compute, spans(len(values), size), survey.cloud.space.threads, "Scoring")
         return values
 

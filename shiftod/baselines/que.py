@@ -3,18 +3,20 @@
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
+from shiftod.core.views import principal_axes
 from shiftod.estimators.tabular import TableDetector
 from shiftod.estimators.units import power_unit
 
 _ALPHA = 4
+_FEW_COLUMNS = 256  # their covariance is quick to decompose, however few the rows
 
 
 class QUE(TableDetector):
     """A row's squared distance from the mean, with the directions of most variance weighted up.
 
     Dong, Hopkins and Li, 2019. An eigenvalue l of the covariance has the weight exp(4 l / max l),
-    and the weights sum to 1. Constant columns are left out. If the squares would not fit in a float,
-    all scores are divided by one power of two.
+    and the weights sum to 1. Constant columns are left out of that sum, and count for a new row as directions
+    with no variance. If the squares would not fit in a float, all scores are divided by one power of two.
 
     >>> QUE().fit([[0, 7], [1, 7], [5, 7]]).decision_scores_
     array([4., 1., 9.])
@@ -22,22 +24,40 @@ class QUE(TableDetector):
 
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         self._varies = np.ptp(points, axis=0) > 0
-        self._origin = points[len(points) // 2, self._varies]  # taken off first, so large offsets cancel
-        offsets = points[:, self._varies] - self._origin
+        self._origin = points[len(points) // 2].copy()  # taken off first, so large offsets cancel
+        offsets = points[:, self._varies] - self._origin[self._varies]
         self._mean = counts @ offsets / counts.sum()
         offsets -= self._mean
-        variances, directions = np.linalg.eigh(offsets.T * counts @ offsets)
-        weights = np.exp(_ALPHA * variances / variances.max(initial=0))
-        self._basis = directions * np.sqrt(weights / weights.sum())
-        coordinates = offsets @ self._basis
+        self._is_wide = offsets.shape[1] > max(len(offsets), _FEW_COLUMNS)
+        if self._is_wide:
+            # Every direction has a weight of at least 1, and only the few with any variance have more.
+            variances, directions = principal_axes(offsets * np.sqrt(counts)[:, None])
+            weights = np.expm1(_ALPHA * variances / variances.max())
+            total = weights.sum() + offsets.shape[1]
+        else:
+            variances, directions = np.linalg.eigh(offsets.T * counts @ offsets)
+            weights = np.exp(_ALPHA * variances / variances.max(initial=0))
+            total = weights.sum() or 1
+        self._basis, self._least_factor = directions * np.sqrt(weights / total), total**-0.5
+        coordinates = self._extended(offsets @ self._basis, offsets)
         self._unit = self._units.unit / power_unit(np.abs(coordinates).max(initial=0) * self._units.unit, 2)
-        return self._squares(coordinates)
+        return self._scores_of(np.square(coordinates).sum(axis=1))
 
     def score_queries(self, queries: Floats) -> Floats:
+        offsets = np.ascontiguousarray(queries[:, self._varies] - self._origin[self._varies] - self._mean)
         # Unlike BLAS, einsum rounds a row the same way whatever else is in the batch.
-        offsets = np.ascontiguousarray(queries[:, self._varies] - self._origin - self._mean)
-        return self._squares(np.einsum("rc,cd->rd", offsets, self._basis))
+        coordinates = self._extended(np.einsum("rc,cd->rd", offsets, self._basis), offsets)
+        departures = (queries - self._origin).compress(~self._varies, axis=1) * self._least_factor
+        return self._scores_of(np.square(coordinates).sum(axis=1) + np.square(departures).sum(axis=1))
 
-    def _squares(self, coordinates: Floats) -> Floats:
-        lengths = np.sqrt(np.square(coordinates).sum(axis=1)) * self._unit
-        return np.minimum(lengths, 1e150) ** 2
+    def _scratch_rows(self, n_rows: int, width: int) -> int:
+        return 2 * n_rows + 3 * min(n_rows, width)  # the last for the eigenvectors, and the work of finding them
+
+    def _extended(self, coordinates: Floats, offsets: Floats) -> Floats:
+        """Add a coordinate for the weight of 1 that a wide table's basis leaves out."""
+        if not self._is_wide:
+            return coordinates
+        return np.column_stack([coordinates, np.linalg.norm(offsets, axis=1) * self._least_factor])
+
+    def _scores_of(self, squares: Floats) -> Floats:
+        return np.minimum(np.sqrt(squares) * self._unit, 1e150) ** 2

@@ -38,7 +38,8 @@ def divide(points: Floats, counts: Ints, medoids: Floats, least_share: float) ->
     groups, distances = nearest_centroids(points, medoids, 1)
     sizes = np.bincount(groups, counts)
     widths = np.bincount(groups, counts * distances) / np.maximum(sizes, 1)
-    usual_width = np.quantile(widths, 0.5, weights=sizes, method="inverted_cdf")
+    order = widths.argsort()
+    usual_width = widths[order[sizes[order].cumsum().searchsorted(sizes.sum() / 2)]]  # the median over the rows
     looseness = np.maximum(widths / usual_width, 1) if usual_width else 1
     is_cluster = (sizes >= np.minimum(least_share * looseness, _ALWAYS_ENOUGH) * sizes.mean()) & (sizes > 0)
     return groups, np.where(is_cluster, is_cluster.cumsum() - 1, -1)[groups]

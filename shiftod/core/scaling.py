@@ -6,23 +6,32 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Floats
+from shiftod.core.threads import spans
 
+_CELLS_AT_ONCE = 2**16
 # If the middle half of a column is one value, look further out. Each span is a Gaussian's at that tail.
 _TAILS = [(tail, -2 * NormalDist().inv_cdf(tail)) for tail in (0.25, 0.1, 0.03, 0.01)]
 
 
-def _center_and_spread(ordered: Floats, kind: str) -> tuple[float, float]:
-    low, span = ordered[0], ordered[-1] - ordered[0]
-    if kind == "minmax" or not span:
-        return low, span or 1.0
-    if kind == "robust":
-        median = ordered[len(ordered) // 2]
-        for tail, gaussian_span in _TAILS:
-            place = int(tail * len(ordered))
-            if spread := ordered[-1 - place] - ordered[place]:
-                return median, spread / gaussian_span
-    shares = (ordered - low) / span  # squares of the values themselves could overflow
-    return low + span * shares.mean(), span * shares.std()
+def _centers_and_spreads(ordered: Floats, kind: str) -> tuple[Floats, Floats]:
+    """Of some `sorted_columns` that have no NaN."""
+    count, low, span = ordered.shape[1], ordered[:, 0], ordered[:, -1] - ordered[:, 0]
+    center, spread = low.copy(), np.where(span, span, 1.0)
+    if kind == "minmax":
+        return center, spread
+    is_open = span != 0
+    for tail, gaussian_span in _TAILS if kind == "robust" else []:
+        place = int(tail * count)
+        width = ordered[:, -1 - place] - ordered[:, place]
+        is_found = is_open & (width != 0)
+        center[is_found], spread[is_found] = ordered[is_found, count // 2], width[is_found] / gaussian_span
+        if not (is_open := is_open & ~is_found).any():
+            return center, spread
+    low, span, shares = low[is_open], span[is_open], ordered[is_open]
+    shares -= low[:, None]
+    shares /= span[:, None]  # squares of the values themselves could overflow
+    center[is_open], spread[is_open] = low + span * shares.mean(axis=1), span * shares.std(axis=1)
+    return center, spread
 
 
 def sorted_columns(X: Floats) -> Floats:
@@ -48,7 +57,11 @@ class Scaler(NamedTuple):
     @classmethod
     def of_sorted(cls, ordered: Floats, kind: str) -> "Scaler":
         """As `fit`, given `sorted_columns`."""
-        return cls(*np.array([_center_and_spread(column[: column.searchsorted(np.nan)], kind) for column in ordered]).T)
+        if np.isnan(ordered[:, -1]).any():
+            blocks = [column[None, : column.searchsorted(np.nan)] for column in ordered]
+        else:
+            blocks = [ordered[span] for span in spans(len(ordered), _CELLS_AT_ONCE // ordered.shape[1])]
+        return cls(*np.hstack([_centers_and_spreads(block, kind) for block in blocks]))
 
     def apply(self, X: Floats) -> Floats:
         return (X - self.center) / self.spread

@@ -21,7 +21,8 @@ def _first_gain(
     centroids: Floats,
     error: float,
     moved: Ints,
-    targets: Floats,
+    points: Floats,
+    targets: Ints,
     stops: Ints,
     trials: Floats,
     thread: int,
@@ -35,7 +36,7 @@ def _first_gain(
         for centroid in range(len(centroids)):
             for column in range(centroids.shape[1]):
                 trial[centroid, column] = (
-                    targets[swap, column] if centroid == moved[swap] else centroids[centroid, column]
+                    points[targets[swap], column] if centroid == moved[swap] else centroids[centroid, column]
                 )
         kmeans_step(weighed, trial, scratch)
         after = kmeans_step(weighed, trial, scratch)
@@ -45,8 +46,10 @@ def _first_gain(
     return error
 
 
-def random_swap(weighed: WeighedTree, centroids: Floats, moved: Ints, targets: Floats, threads: int) -> Floats:
-    """Take two k-means steps, and then try to move each centroid of `moved` to its target in turn.
+def random_swap(
+    weighed: WeighedTree, centroids: Floats, moved: Ints, points: Floats, targets: Ints, threads: int
+) -> Floats:
+    """Take two k-means steps, and then try to move each centroid of `moved` to its row of `points[targets]` in turn.
 
     Most swaps fail, so threads try the coming ones at once. The first gain counts, and the rest
     are tried again after it: the result is that of one thread.
@@ -58,7 +61,8 @@ def random_swap(weighed: WeighedTree, centroids: Floats, moved: Ints, targets: F
     trials, errors = np.empty((threads, *centroids.shape)), np.empty(threads)
 
     def try_swaps(span: slice, stops: Ints, thread: int) -> None:
-        errors[thread] = _first_gain(weighed, centroids, error, moved[span], targets[span], stops, trials, thread)
+        swaps = moved[span], points, targets[span]
+        errors[thread] = _first_gain(weighed, centroids, error, *swaps, stops, trials, thread)
 
     done, size = 0, threads * (1 + int(_WORK_PER_ROUND / work * (30 if centroids.shape[1] < 4 else 1)))
     with progress("Swapping", len(moved)) as report:

@@ -1,6 +1,7 @@
 """Ways to look at a table that do not depend on its units. Each is fitted on a sample, and maps any rows."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from shiftod.core.scaling import Scaler
 View = Callable[[Floats], Floats]
 
 _RIDGE = 0.01  # of the mean variance, so that a direction without any cannot blow up
+_NO_VARIANCE = 1e-13  # of the largest variance: what rounding leaves
 
 
 @kernel
@@ -54,16 +56,33 @@ class NormalScores(NamedTuple):
         return _interpolate(np.ascontiguousarray(rows), *self)
 
 
-class Whitening(NamedTuple):
-    """Standardises, and then stretches the directions in which the core rows vary little."""
+def principal_axes(offsets: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of `offsets.T @ offsets` that are not 0, and their eigenvectors as columns.
 
-    scaler: Scaler
-    basis: Floats
+    It is for more columns than rows, and decomposes only a matrix of rows by rows.
+    """
+    squares, mixtures = np.linalg.eigh(offsets @ offsets.T)
+    kept = squares > _NO_VARIANCE * squares[-1]
+    return squares[kept], offsets.T @ (mixtures[:, kept] / np.sqrt(squares[kept]))
 
-    @classmethod
-    def fit(cls, scaler: Scaler, core: Floats) -> "Whitening":
-        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(scaler.apply(core).T, bias=True)))
-        return cls(scaler, directions / np.sqrt(np.maximum(variances, 0) + (_RIDGE * variances.mean() or 1)))
 
-    def apply(self, rows: Floats) -> Floats:
-        return self.scaler.apply(rows) @ self.basis
+def whitening(scaler: Scaler, core: Floats) -> View:
+    """The view that standardises, and then stretches the directions in which the core rows vary little."""
+    rows = scaler.apply(core)
+    if rows.shape[1] <= 2 * len(rows):  # up to here, one product with a full basis is less work than two thin ones
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(rows.T, bias=True)))
+        basis = directions / np.sqrt(np.maximum(variances, 0) + (_RIDGE * variances.mean() or 1))
+        return partial(_in_basis, scaler, basis)
+    variances, directions = principal_axes((rows - rows.mean(axis=0)) / np.sqrt(len(rows)))
+    ridge = _RIDGE * variances.sum() / rows.shape[1] or 1
+    return partial(_stretched, scaler, directions, (variances + ridge) ** -0.5, ridge**-0.5)
+
+
+def _in_basis(scaler: Scaler, basis: Floats, rows: Floats) -> Floats:
+    return scaler.apply(rows) @ basis
+
+
+def _stretched(scaler: Scaler, directions: Floats, factors: Floats, other_factor: float, rows: Floats) -> Floats:
+    """Stretch a few directions by their own factors, and all the others by one."""
+    rows = scaler.apply(rows)
+    return rows * other_factor + (rows @ directions * (factors - other_factor)) @ directions.T

@@ -5,16 +5,18 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from shiftod.core.arrays import Floats, Graph, Ints
+from shiftod.core.arrays import Flags, Floats, Graph, Ints
 from shiftod.core.blas import one_blas_thread
 from shiftod.core.cloud import Cloud
+from shiftod.core.column_order import ColumnOrder, order_columns
 from shiftod.core.norms import EUCLIDEAN
+from shiftod.core.ordering import value_order
 from shiftod.core.scaling import Scaler, sorted_columns
 from shiftod.core.shifting import shift_once
 from shiftod.core.survey import Survey
 from shiftod.core.threads import run_each, spans
 from shiftod.core.vectors import VectorSpace
-from shiftod.core.views import NormalScores, View, Whitening
+from shiftod.core.views import NormalScores, View, whitening
 from shiftod.estimators.checks import check_threads
 from shiftod.estimators.reasons import column_names, column_reasons
 from shiftod.estimators.tabular import TableDetector
@@ -24,6 +26,7 @@ _CLOSE_K = 10
 _ORDINARY_SHARE = 0.98
 _FARTHEST = 1e60  # in robust units; products of such values still fit in a float
 _SAME = 1e-9
+_ROUNDING = 1e-15  # of a value's size: 0.1 + 0.2 is no departure from 0.3
 _CELLS_AT_ONCE = 2**18
 
 
@@ -66,7 +69,8 @@ def _as_they_are(rows: Floats) -> Floats:
 class AutoShift(TableDetector):
     """Scores a row by its steps towards the core of the data, in four scalings at once.
 
-    Pass raw numbers: units do not matter. Time grows linearly with the rows.
+    Pass raw numbers: neither units nor the order of columns matter. Time grows linearly with the rows.
+    A new row is an outlier if it has another value in a column that was constant in the fit.
 
     Args:
         contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
@@ -101,17 +105,47 @@ class AutoShift(TableDetector):
         points = self._points.take(self._inverse, axis=0) if X is None else self._look_up(X)[0]
         rows, restore = self._scaled(points), self._units.restore
         ends = self._shift(rows)
+        moves = np.abs(rows - ends)
+        moves[:, self._constant] = 0  # they have no scale, so a departure there just comes first
+        moves[:, self._constant] = self._departures(points) * (1.5 * moves.max(axis=1, keepdims=True) + _SAME)
         return column_reasons(
-            restore(points), restore(self._scaler.restore(ends)), rows - ends, column_names(self, rows.shape[1])
+            restore(points), restore(self._scaler.restore(ends)), moves, column_names(self, rows.shape[1])
         )
 
     @one_blas_thread()
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         self._threads = check_threads(self.n_jobs)
-        self._scaler = Scaler.fit(points.repeat(counts, axis=0), "robust")
-        self._varies = np.ptp(points, axis=0) > 0 if len(points) > 1 else np.ones(points.shape[1], bool)
-        rows = self._scaled(points).compress(self._varies, axis=1)
-        owners = self._sampled = counts.cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
+        self._used, mirrors = self._fit_columns(points, counts)
+        rows = points.take(self._used, axis=1)
+        order = value_order(rows, self._threads)
+        rows = self._scaled(rows.take(order, axis=0), self._used)
+        owners = counts[order].cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
+        self._sampled = order[owners]
+        self._fit_sample(rows, owners)
+        scores = np.empty(len(rows))
+        scores[order] = self._score(rows)
+        if mirrors is not None:  # which of them the sample took was up to the order of columns
+            scores = (np.bincount(mirrors[order], scores[order]) / np.bincount(mirrors))[mirrors]
+        return scores
+
+    @one_blas_thread()
+    def score_queries(self, queries: Floats) -> Floats:
+        scores = self._score(self._scaled(queries.take(self._used, axis=1), self._used))
+        if (departures := self._departures(queries).sum(axis=1)).any():
+            # With no spread to measure it by, any departure is as odd as can be. No rule's threshold is this high.
+            lowest, leap = self._scores.min(), 3 * np.ptp(self._scores) + 1
+            scores = np.where(departures, np.maximum(scores, lowest) + departures * leap, scores)
+        return scores
+
+    def _fit_columns(self, points: Floats, counts: Ints) -> ColumnOrder:
+        """Find each column's scale and the constant columns, and give the order of the others."""
+        ordered = sorted_columns(points.repeat(counts, axis=0))
+        self._scaler = Scaler.of_sorted(ordered, "robust")
+        self._constant = np.flatnonzero(ordered[:, 0] == ordered[:, -1])
+        return order_columns(points, counts, ordered) if len(points) > 1 else ColumnOrder(self._constant)
+
+    def _fit_sample(self, rows: Floats, owners: Ints) -> None:
+        """Set up the gauges on the sample `rows[owners]`."""
         sample = rows[owners]
         ordered = sorted_columns(sample)
         standard = Scaler.of_sorted(ordered, "standard")
@@ -134,11 +168,6 @@ class AutoShift(TableDetector):
             _as_they_are, distinct if len(distinct) > 1 else sample, min(_CLOSE_K, len(distinct) // 3), self._threads
         )
         self._close.calibrate(self._close.steps(rows[judged]))
-        return self._score(rows)
-
-    @one_blas_thread()
-    def score_queries(self, queries: Floats) -> Floats:
-        return self._score(self._scaled(queries).compress(self._varies, axis=1))
 
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         survey, inverse, scores = super()._fit(X)
@@ -146,15 +175,28 @@ class AutoShift(TableDetector):
         unitless = Cloud(cloud.space, self._scaled(cloud.points), cloud.counts)  # for the threshold
         return Survey(unitless), inverse, scores
 
-    def _scaled(self, points: Floats) -> Floats:
+    def _scratch_rows(self, n_rows: int, width: int) -> int:
+        sampled, judged, reference = (
+            min(n_rows, most) for most in (_SAMPLE_ROWS, 4 * self.reference_rows, self.reference_rows)
+        )
+        return 3 * n_rows + 7 * sampled + 4 * judged + 10 * reference
+
+    def _scaled(self, points: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """Rows in robust units. `columns` says which ones they hold."""
+        center, spread = self._scaler
         with np.errstate(over="ignore"):
-            return self._scaler.apply(points).clip(-_FARTHEST, _FARTHEST)
+            return Scaler(center[columns], spread[columns]).apply(points).clip(-_FARTHEST, _FARTHEST)
+
+    def _departures(self, points: Floats) -> Flags:
+        """Which rows have another value in each column that was constant."""
+        values = self._scaler.center[self._constant]
+        return np.abs(points[:, self._constant] - values) > _ROUNDING * np.abs(values)
 
     def _fit_gauges(
         self, fixed: dict[str, View], judged: Floats, core: Floats, standard: Scaler, share: float
     ) -> Floats:
         """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
-        views = fixed | {"whitened": Whitening.fit(standard, core).apply}
+        views = fixed | {"whitened": whitening(standard, core)}
         reference = core[_evenly(len(core), self.reference_rows)]
         k = max(3, int(share * len(reference)))
         self._gauges = [_Gauge(views[name], reference, k, self._threads) for name in self.views]
@@ -185,6 +227,8 @@ class AutoShift(TableDetector):
         scores = self._scores[self._sampled]
         limit = max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
         ordinary = self._sampled[scores <= limit]
-        cloud, _ = Cloud.of(self._cloud.space, self._cloud.points[ordinary])
+        cloud, _ = Cloud.of(self._cloud.space, self._cloud.points[ordinary].take(self._used, axis=1))
         k = max(1, min(30, len(ordinary) // 3))
-        return shift_once(Survey(cloud, k, rows, shared=False), k, "mean")
+        ends = np.zeros(rows.shape)  # a constant column is 0 in robust units
+        ends[:, self._used] = shift_once(Survey(cloud, k, rows.take(self._used, axis=1), shared=False), k, "mean")
+        return ends

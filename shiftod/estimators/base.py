@@ -103,6 +103,10 @@ class NeighborEstimator(BaseEstimator):
             tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
 
+    def _scratch_rows(self, n_rows: int, k: int, threads: int) -> int:
+        """About the most memory that a fit holds beside its first search, in rows of the table."""
+        return 0
+
     def _prepare(self, X: Any) -> tuple[Workspace, Ints]:
         """Give the work space for a fit, and each row's point."""
         encoding = encoding_for(self.metric, check_threads(self.n_jobs))
@@ -111,7 +115,8 @@ class NeighborEstimator(BaseEstimator):
         forget(self, "_cloud", "_clouds", "_ends", "_moves")
         rows = encoding.fit(X, self)
         self.n_neighbors_ = check_k(self.n_neighbors, len(rows))
-        check_memory(rows, self.n_neighbors_ * self._rereads_search, getattr(self, "n_iter", 0) * 2)
+        scratch = self._scratch_rows(len(rows), self.n_neighbors_, encoding.space.threads)
+        check_memory(rows, self.n_neighbors_ * self._rereads_search, scratch=scratch)
         self._encoding = encoding
         self._cloud, inverse = Cloud.of(encoding.space, rows)
         is_small = len(self._cloud) * self.n_neighbors_ <= _ENTRIES_WORTH_KEEPING

@@ -11,6 +11,7 @@ from shiftod.core.arrays import Flags, Floats
 from shiftod.core.magnitudes import magnitude_range
 from shiftod.core.threads import thread_count
 from shiftod.errors import InputError, NotApplicableError
+from shiftod.estimators.frames import cells_of, column_labels, column_types, is_temporal, may_pass_for_numbers
 
 LARGEST_VALUE = 1e300
 _STRINGS_ADVICE = 'For strings, pass metric="levenshtein", to DOD or another detector that needs no mean.'
@@ -55,7 +56,7 @@ def check_k(n_neighbors: Any, n_rows: int) -> int:
 
 def cell_name(X: Any, row: int, column: int) -> str:
     """Say where a cell is. Rows and columns count from 0."""
-    return f"row {row}, column {list(X.columns)[column]!r}" if hasattr(X, "columns") else f"row {row}, column {column}"
+    return f"row {row}, column {labels[column] if (labels := column_labels(X)) else column!r}"
 
 
 def refuse_first(X: Any, values: Floats, bad: Flags, problem: str) -> InputError:
@@ -67,7 +68,7 @@ def refuse_first(X: Any, values: Floats, bad: Flags, problem: str) -> InputError
 
 def _locate_text(X: Any) -> None:
     """Raise an error for the first cell that is no number, if there is one."""
-    cells = np.asarray(X, dtype=object)
+    cells = cells_of(X)
     if cells.ndim == 1 and len(cells) and all(isinstance(cell, str) for cell in cells):
         raise InputError(_STRINGS_ADVICE) from None
     if cells.ndim != 2:
@@ -88,7 +89,7 @@ def _locate_text(X: Any) -> None:
 
 def _check_column_order(estimator: BaseEstimator, X: Any, fitting: bool) -> None:
     """scikit-learn refuses reordered columns only if their labels are strings, and does not name them."""
-    given = list(getattr(X, "columns", []))
+    given = column_labels(X)
     if fitting:
         estimator._columns = given
     elif given != estimator._columns and set(given) == set(estimator._columns):
@@ -99,9 +100,16 @@ def _check_column_order(estimator: BaseEstimator, X: Any, fitting: bool) -> None
         )
 
 
-def column_types(X: Any) -> list[Any]:
-    """The type of each column of a frame, or the one of an array."""
-    return list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+def _check_types(X: Any) -> None:
+    """Refuse what would be turned into numbers in silence."""
+    kinds = column_types(X)
+    for column, kind in enumerate(kinds):
+        if is_temporal(kind):
+            raise InputError(
+                f"X has dates or times at {cell_name(X, 0, column)}. Turn them into numbers, or leave them out."
+            )
+    if any(map(may_pass_for_numbers, kinds)):
+        _locate_text(X)
 
 
 def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool = True) -> Floats:
@@ -110,11 +118,7 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
         X = np.ma.filled(X.astype(float), np.nan)
     if estimator is not None:
         _check_column_order(estimator, X, fitting)
-    for column, kind in enumerate(column_types(X)):
-        if getattr(kind, "kind", "") in ("m", "M"):
-            raise InputError(
-                f"X has dates or times at {cell_name(X, 0, column)}. Turn them into numbers, or leave them out."
-            )
+    _check_types(X)
     X = np.empty((0, 1)) if isinstance(X, list) and not X else X
     options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}
     try:
@@ -142,7 +146,7 @@ def check_strings(X: Any) -> list[str]:
     """Give a sequence or a single column of strings as a list."""
     if isinstance(X, str | bytes):
         raise InputError("X is a single string. Pass a list of strings, one for each row.")
-    cells = np.asarray(X, dtype=object)
+    cells = cells_of(X)
     if not (cells.ndim == 1 or cells.shape[1:] == (1,)):
         given = f"has the shape {cells.shape}" if cells.ndim else f"is a {type(X).__name__}"
         raise InputError(f'metric="levenshtein" needs a list or one column of strings, but X {given}.')

@@ -94,8 +94,8 @@ class RandomSwap(Clusterer):
     def _cluster(self, points: Floats, counts: Ints, rng: np.random.RandomState) -> tuple[Floats, Ints]:
         n_swaps = check_count("n_swaps", self.n_swaps, least=0)
         weighed, start = weigh(points, counts, self._threads), self._random_start(points, counts, rng)
-        moved, targets = rng.randint(self.n_clusters, size=n_swaps), points[draw_points(counts, n_swaps, rng)]
-        centroids = random_swap(weighed, start, moved, targets, self._threads)
+        moved, targets = rng.randint(self.n_clusters, size=n_swaps), draw_points(counts, n_swaps, rng)
+        centroids = random_swap(weighed, start, moved, points, targets, self._threads)
         take_steps(weighed, centroids, MOST_STEPS)
         labels, distances = nearest_centroids(points, centroids, self._threads)
         self.inertia_ = float((counts * distances**2).sum()) * self._units.unit * self._units.unit

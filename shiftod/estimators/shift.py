@@ -38,6 +38,10 @@ class _Shifter(NeighborEstimator):
                 f'There is no mean under metric="{self.metric}". Use DOD, DODPlus or ShiftFilter(center="medoid").'
             )
 
+    def _scratch_rows(self, n_rows: int, k: int, threads: int) -> int:
+        # Each shift keeps its rows and their index. Medoids coincide, so there are fewer of them.
+        return int(self.n_iter * n_rows * (2.7 if self.center == "mean" else 1.5))
+
     def _shift(self, work: Workspace) -> None:
         shifts = work.shifts(self.center, self.n_iter)
         self._clouds, self._ends = list(shifts.clouds), shifts.ends()

@@ -28,10 +28,14 @@ class TableDetector(Detector):
         """Score rows that equal no fitted one."""
         raise NotImplementedError
 
+    def _scratch_rows(self, n_rows: int, width: int) -> int:
+        """About the most memory that `fit_points` holds at once, in rows of the table."""
+        return 3 * n_rows
+
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         values = check_numbers(X, self)
         check_k(1, len(values))
-        check_memory(values, copies=3)
+        check_memory(values, scratch=self._scratch_rows(*values.shape))
         self._units = Units()
         space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
         cloud, inverse = Cloud.of(space, self._units.fit(X, values))

@@ -8,7 +8,8 @@ import numpy as np
 
 from shiftod.core.arrays import Array, Floats
 from shiftod.core.magnitudes import magnitude_range
-from shiftod.estimators.checks import column_types, refuse_first
+from shiftod.estimators.checks import refuse_first
+from shiftod.estimators.frames import column_of, column_types
 
 _EXACT_INTEGERS = 2.0**53
 _PLAIN_RANGE = 2.0**300  # squares of such values, and of their differences, are ordinary floats
@@ -73,9 +74,7 @@ class Units:
 
 def _exact_column(X: Any, values: Floats, column: int) -> Array:
     """A column in Python's integers or in long doubles if it came as such, else in float64."""
-    given = np.asarray(
-        X.iloc[:, column] if hasattr(X, "iloc") else np.asarray(X, getattr(X, "dtype", object))[:, column]
-    )
+    given = column_of(X, column)
     if given.dtype.kind in "iu" or (given.dtype == object and all(isinstance(cell, Integral) for cell in given)):
         return np.array([int(cell) for cell in given], object)
     return given if given.dtype == np.longdouble else values[:, column]

@@ -31,5 +31,5 @@ def test_swaps_equal_their_twin(threads, width):
         np.random.default_rng(0),
     )
     moved, targets = rng.integers(15, size=60), rng.choice(X, 60)
-    found = random_swap(weighed(X), X[:15], moved, targets, threads)
+    found = random_swap(weighed(X), X[:15], moved, targets, np.arange(len(targets)), threads)
     np.testing.assert_allclose(found, naive.random_swap(X, X[:15], moved, targets), atol=1e-9)

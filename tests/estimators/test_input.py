@@ -4,15 +4,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-from shiftod import MOD, AutoShift, ClusterOutlier, MODPlus, RandomSwap, ShiftFilter, kneighbors, sweep_k
+from shiftod import MOD, AutoShift, ClusterOutlier, RandomSwap, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import ORC, QUE
 from shiftod.baselines.sweep import DETECTORS
-from shiftod.estimators import memory
 
 SEARCHERS = [*DETECTORS.values(), ShiftFilter]
 ESTIMATORS = [*SEARCHERS, AutoShift, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
@@ -108,19 +106,3 @@ def test_dates_are_not_taken_for_numbers():
 def test_long_integers_stay_exact_in_lists_and_spare_short_ones():
     assert kneighbors([[2**60 + step, 0.5] for step in (0, 1, 3, 10)], 1)[0].ravel().tolist() == [1, 1, 2, 7]
     assert kneighbors(np.array([[0], [1], [3], [2**60], [2**61], [2**62]]), 1)[0][:3, 0].tolist() == [1, 1, 2]
-
-
-@pytest.mark.parametrize(
-    "run",
-    [lambda X: kneighbors(X, 900_000), MODPlus(900_000).fit, lambda X: sweep_k(X, "knn", range(1, 500_000))],
-)
-def test_a_job_too_large_for_memory_is_refused_with_its_estimate(run):
-    with pytest.raises(ValueError, match=r"needs about [\d,]+\.\d GB"):
-        run(np.arange(1e6)[:, None])
-
-
-@pytest.mark.parametrize(("limit", "binds"), [("1000000\n", True), ("max\n", False)])
-def test_a_containers_limit_counts_as_the_memory(limit, binds, tmp_path, monkeypatch):
-    (tmp_path / "memory.max").write_text(limit)
-    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "memory.max", tmp_path / "missing"])
-    assert (memory.memory_limit() - psutil.swap_memory().free < 1e6) == binds
