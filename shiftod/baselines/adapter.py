@@ -54,6 +54,8 @@ class Adapter(TableDetector):
     array([0, 0, 0, 0, 1])
     """
 
+    _takes_new_rows: bool  # checked once, when the first ones come
+
     def __init__(
         self, detector: Any, contamination: float | str = "auto", max_rows: int | None = None, random_state: int = 0
     ) -> None:

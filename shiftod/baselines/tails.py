@@ -23,13 +23,18 @@ def _family(detector: Any) -> str:
 def tail_scores(detector: Any, rows: Floats) -> Floats:
     """Sum over the columns the surprise of a row's tail probability, among the fitted rows and that row."""
     scores, size = np.zeros(len(rows)), len(detector.X_train) + 1
-    for fitted, values in zip(sorted_columns(detector.X_train), rows.T, strict=True):
-        left = -np.log((fitted.searchsorted(values, "right") + 1) / size)
-        right = -np.log((size - fitted.searchsorted(values)) / size)
-        # The third central moment with the row added, by Pébay's update. Only its sign is used.
+    surprises = -np.log(np.arange(1, size + 1) / size)  # by the number of fitted values in the tail
+    for fitted, values in zip(sorted_columns(detector.X_train), rows.T.copy(), strict=True):
+        below = fitted.searchsorted(values)
+        up_to = below.copy()
+        ties = np.flatnonzero(fitted.take(below, mode="clip") == values)
+        up_to[ties] = fitted.searchsorted(values[ties], "right")
+        left, right = surprises[up_to], surprises[size - 1 - below]
+        # The third central moment with the row added, from the fitted ones. Only its sign is used.
         mean = fitted[0] + (fitted - fitted[0]).mean()
-        offsets, gaps = fitted - mean, values - mean
-        moment = (offsets**3).sum() + gaps * (gaps**2 * (size - 1) * (size - 2) / size - 3 * offsets @ offsets) / size
+        squares, gaps = np.square(fitted - mean), values - mean
+        added = gaps / size * (gaps**2 * ((size - 1) * (size - 2) / size) - 3 * squares.sum())
+        moment = squares @ (fitted - mean) + added
         skewed = left * (moment <= 0) + right * (moment >= 0)
         both = np.maximum(left, right) if _family(detector) == "pyod.models.ecod" else (left + right) / 2
         scores += np.maximum(skewed, both)

@@ -51,6 +51,11 @@ def _recolour(ranks: Ints, rows: Array, columns: Array) -> None:
         columns[column] = colour
 
 
+def _ranks(points: Floats, columns: Ints) -> Ints:
+    """Each row's place among the distinct rows of some columns."""
+    return collapse_rows(points.take(columns, axis=1))[1]
+
+
 def _count(colours: Array) -> int:
     return 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
 
@@ -98,12 +103,10 @@ def order_columns(points: Floats, counts: Ints, ordered: Floats) -> ColumnOrder:
     if not is_tied.any():
         return ColumnOrder(columns)
     settled, tied = columns[~is_tied], columns[is_tied]
-    distinct, rows, _ = collapse_rows(np.column_stack([points.take(settled, axis=1), np.zeros(len(points))]))
-    if len(distinct) == len(points):  # the settled columns sort the rows, so the order of the rest is only rounding
+    rows = _ranks(points, settled) if len(settled) else np.zeros(len(points), int)
+    if rows.max() == len(points) - 1:  # the settled columns sort the rows, so the order of the rest is only rounding
         return ColumnOrder(np.concatenate([settled, tied]))
-    ranks = np.empty((len(tied), len(points)), np.int32)
-    for place, column in enumerate(tied):
-        ranks[place] = ordered[column].searchsorted(points[:, column])
+    ranks = np.array([_ranks(points, column) for column in tied[:, None]])
     row_colours = (rows.astype(np.int64) << 32 | counts).astype(np.uint64)
     order, mirrors = _break_ties(ranks, row_colours, groups[is_tied].astype(np.uint64))
     return ColumnOrder(np.concatenate([settled, tied[order]]), mirrors)

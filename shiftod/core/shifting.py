@@ -14,7 +14,7 @@ from shiftod.core.threads import take
 Center = Literal["mean", "medoid"]
 
 # New rows reuse each shift's index. Beyond this many points, later ones are built again on demand.
-_LARGEST_KEPT_INDEX = 2**21
+LARGEST_KEPT_INDEX = 2**21
 
 
 def shift_once(survey: Survey, k: int, center: Center) -> Points:
@@ -51,7 +51,7 @@ class Shifts:
             self._places = take(inverse, self._places, cloud.space.threads)
             del inverse, self.positions  # the search is where memory peaks
             self.positions = shift_once(Survey(cloud, self.k, shared=False), self.k, self.center)
-            if len(cloud) > _LARGEST_KEPT_INDEX:
+            if len(cloud) > LARGEST_KEPT_INDEX:
                 cloud.drop_index()
 
     def ends(self) -> Points:

@@ -59,7 +59,9 @@ class _Gauge:
 
     def oddness(self, steps: Floats) -> Floats:
         """Steps on one scale for all views. The asinh keeps any one view from outvoting the rest."""
-        return np.arcsinh((steps - self.median) / self.deviation)
+        gaps = steps - self.median
+        gaps[np.abs(gaps) < _SAME * self.median] = 0  # where all steps are alike, rounding would be blown up
+        return np.arcsinh(gaps / self.deviation)
 
 
 def _as_they_are(rows: Floats) -> Floats:

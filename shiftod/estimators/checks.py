@@ -11,7 +11,7 @@ from shiftod.core.arrays import Flags, Floats
 from shiftod.core.magnitudes import magnitude_range
 from shiftod.core.threads import thread_count
 from shiftod.errors import InputError, NotApplicableError
-from shiftod.estimators.frames import cells_of, column_labels, column_types, is_temporal, may_pass_for_numbers
+from shiftod.estimators.frames import cells_of, column_labels, doubtful_columns
 
 LARGEST_VALUE = 1e300
 _STRINGS_ADVICE = 'For strings, pass metric="levenshtein", to DOD or another detector that needs no mean.'
@@ -102,13 +102,13 @@ def _check_column_order(estimator: BaseEstimator, X: Any, fitting: bool) -> None
 
 def _check_types(X: Any) -> None:
     """Refuse what would be turned into numbers in silence."""
-    kinds = column_types(X)
-    for column, kind in enumerate(kinds):
-        if is_temporal(kind):
+    doubtful = doubtful_columns(X)
+    for column, is_temporal in doubtful.items():
+        if is_temporal:
             raise InputError(
                 f"X has dates or times at {cell_name(X, 0, column)}. Turn them into numbers, or leave them out."
             )
-    if any(map(may_pass_for_numbers, kinds)):
+    if doubtful:
         _locate_text(X)
 
 

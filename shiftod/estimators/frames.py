@@ -21,27 +21,26 @@ def _typed_frame(X: Any) -> nw.DataFrame[Any] | None:
 
 def column_labels(X: Any) -> list[Any]:
     """A frame's labels. An array has none."""
-    frame = _typed_frame(X)
-    return list(getattr(X if frame is None else frame, "columns", []))
+    return list(
+        X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", [])
+    )  # PyArrow's are the data
 
 
-def column_types(X: Any) -> list[Any]:
-    """The type of each column of a frame, or the one of an array."""
+def numpy_types(X: Any) -> list[Any]:
+    """The type of each column of a pandas frame, or the one of an array."""
+    return list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "iloc") else [getattr(X, "dtype", None)]
+
+
+def doubtful_columns(X: Any) -> dict[int, bool]:
+    """The columns that are no numbers, though a library may turn them into some. True marks dates and times."""
     if (frame := _typed_frame(X)) is not None:
-        return list(frame.schema.values())
-    return list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
-
-
-def is_temporal(kind: Any) -> bool:
-    """Tell whether one of `column_types` holds dates, times or durations."""
-    if isinstance(kind, nw.dtypes.DType):
-        return kind.is_temporal()
-    return getattr(getattr(getattr(kind, "categories", None), "dtype", kind), "kind", "") in ("m", "M")
-
-
-def may_pass_for_numbers(kind: Any) -> bool:
-    """Tell whether one of `column_types` is no number, though its library may turn it into one."""
-    return isinstance(kind, nw.dtypes.DType) and not (kind.is_numeric() or kind == nw.Boolean)
+        return {
+            column: kind.is_temporal()
+            for column, kind in enumerate(frame.schema.values())
+            if not kind.is_numeric() and kind != nw.Boolean
+        }
+    kinds = (kind.categories.dtype if hasattr(kind, "categories") else kind for kind in numpy_types(X))
+    return {column: True for column, kind in enumerate(kinds) if getattr(kind, "kind", "") in ("m", "M")}
 
 
 def column_of(X: Any, column: int) -> Array:

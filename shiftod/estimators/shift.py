@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Array, Floats, Points
 from shiftod.core.graphs import sum_over
-from shiftod.core.shifting import Center, follow
+from shiftod.core.shifting import LARGEST_KEPT_INDEX, Center, follow
 from shiftod.core.survey import Survey
 from shiftod.errors import NotApplicableError, unknown
 from shiftod.estimators.base import NeighborDetector, NeighborEstimator, forget
@@ -39,8 +39,8 @@ class _Shifter(NeighborEstimator):
             )
 
     def _scratch_rows(self, n_rows: int, k: int, threads: int) -> int:
-        # Each shift keeps its rows and their index. Medoids coincide, so there are fewer of them.
-        return int(self.n_iter * n_rows * (2.7 if self.center == "mean" else 1.5))
+        # Each shift keeps its rows, and their index unless that is large. Medoids coincide, so they are fewer.
+        return int(self.n_iter * n_rows * (2.7 if self.center == "mean" and n_rows <= LARGEST_KEPT_INDEX else 1.5))
 
     def _shift(self, work: Workspace) -> None:
         shifts = work.shifts(self.center, self.n_iter)

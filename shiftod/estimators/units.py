@@ -9,7 +9,7 @@ import numpy as np
 from shiftod.core.arrays import Array, Floats
 from shiftod.core.magnitudes import magnitude_range
 from shiftod.estimators.checks import refuse_first
-from shiftod.estimators.frames import column_of, column_types
+from shiftod.estimators.frames import column_of, numpy_types
 
 _EXACT_INTEGERS = 2.0**53
 _PLAIN_RANGE = 2.0**300  # squares of such values, and of their differences, are ordinary floats
@@ -32,11 +32,7 @@ class Units:
         """Choose the units, and convert the values."""
         least, greatest = magnitude_range(values.reshape(-1))
         is_extreme = least < 1 / _PLAIN_RANGE or greatest > _PLAIN_RANGE
-        if (
-            is_extreme
-            or greatest >= _EXACT_INTEGERS
-            or any(kind is np.dtype(np.longdouble) for kind in column_types(X))
-        ):
+        if is_extreme or greatest >= _EXACT_INTEGERS or any(kind is np.dtype(np.longdouble) for kind in numpy_types(X)):
             self.origins = dict(_origins(X, values))
             values = self._centered(X, values)
         if not is_extreme:

@@ -1,5 +1,6 @@
 """Threads, forks and the kernel cache."""
 
+import io
 import multiprocessing
 import os
 import platform
@@ -11,10 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.console import Console
 from samples import sample
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shiftod
+from shiftod.core import progress
 from shiftod.core.blas import one_blas_thread
 from shiftod.core.threads import run_each
 
@@ -49,6 +52,16 @@ def test_an_interrupt_stops_the_remaining_pieces():
     with pytest.raises(KeyboardInterrupt):
         run_each(work, range(10), threads=1)
     assert done == [0, 1, 2]
+
+
+def test_progress_bars_nest_on_a_terminal(monkeypatch):
+    terminal = Console(file=io.StringIO(), force_terminal=True, _environ={})
+    monkeypatch.setattr(progress, "console", lambda: terminal)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    with progress.progress("Sweeping", 2) as outer, progress.progress("Searching", 2) as inner:
+        outer(1)
+        inner(1)
+    assert "Sweeping" in terminal.file.getvalue()
 
 
 def blas_threads():
