@@ -116,9 +116,9 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
     """Give X as finite, C-ordered float64. An estimator records its columns, or checks them."""
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
+    _check_types(X)
     if estimator is not None:
         _check_column_order(estimator, X, fitting)
-    _check_types(X)
     X = np.empty((0, 1)) if isinstance(X, list) and not X else X
     options: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False, "ensure_min_samples": 0}
     try:
