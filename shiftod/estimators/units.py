@@ -8,7 +8,8 @@ import numpy as np
 
 from shiftod.core.arrays import Array, Floats
 from shiftod.core.magnitudes import magnitude_range
-from shiftod.estimators.checks import column_types, refuse_first
+from shiftod.estimators.checks import refuse_first
+from shiftod.estimators.frames import column_of, numpy_types
 
 _EXACT_INTEGERS = 2.0**53
 _PLAIN_RANGE = 2.0**300  # squares of such values, and of their differences, are ordinary floats
@@ -31,11 +32,7 @@ class Units:
         """Choose the units, and convert the values."""
         least, greatest = magnitude_range(values.reshape(-1))
         is_extreme = least < 1 / _PLAIN_RANGE or greatest > _PLAIN_RANGE
-        if (
-            is_extreme
-            or greatest >= _EXACT_INTEGERS
-            or any(kind is np.dtype(np.longdouble) for kind in column_types(X))
-        ):
+        if is_extreme or greatest >= _EXACT_INTEGERS or any(kind is np.dtype(np.longdouble) for kind in numpy_types(X)):
             self.origins = dict(_origins(X, values))
             values = self._centered(X, values)
         if not is_extreme:
@@ -73,9 +70,7 @@ class Units:
 
 def _exact_column(X: Any, values: Floats, column: int) -> Array:
     """A column in Python's integers or in long doubles if it came as such, else in float64."""
-    given = np.asarray(
-        X.iloc[:, column] if hasattr(X, "iloc") else np.asarray(X, getattr(X, "dtype", object))[:, column]
-    )
+    given = column_of(X, column)
     if given.dtype.kind in "iu" or (given.dtype == object and all(isinstance(cell, Integral) for cell in given)):
         return np.array([int(cell) for cell in given], object)
     return given if given.dtype == np.longdouble else values[:, column]

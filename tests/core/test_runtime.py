@@ -1,7 +1,9 @@
 """Threads, forks and the kernel cache."""
 
+import io
 import multiprocessing
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -10,10 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.console import Console
 from samples import sample
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shiftod
+from shiftod.core import progress
 from shiftod.core.blas import one_blas_thread
 from shiftod.core.threads import run_each
 
@@ -48,6 +52,16 @@ def test_an_interrupt_stops_the_remaining_pieces():
     with pytest.raises(KeyboardInterrupt):
         run_each(work, range(10), threads=1)
     assert done == [0, 1, 2]
+
+
+def test_progress_bars_nest_on_a_terminal(monkeypatch):
+    terminal = Console(file=io.StringIO(), force_terminal=True, _environ={})
+    monkeypatch.setattr(progress, "console", lambda: terminal)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    with progress.progress("Sweeping", 2) as outer, progress.progress("Searching", 2) as inner:
+        outer(1)
+        inner(1)
+    assert "Sweeping" in terminal.file.getvalue()
 
 
 def blas_threads():
@@ -105,3 +119,32 @@ def test_kernels_run_with_nowhere_to_cache(run_in_copy, tmp_path):
     blocked = tmp_path / "shiftod/core/__pycache__"
     blocked.touch()  # a file in the folder's place stops even root
     assert run_in_copy(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["3.0", "False"]
+
+
+# Stands in for a node's processor. No kernel runs, so the real one needs none of its features.
+ON_A_NODE = """
+import sys
+from llvmlite import binding
+features = binding.get_host_cpu_features()
+features["avx512f"] = sys.argv[1] == "avx512"
+binding.get_host_cpu_features = lambda: features
+from shiftod.core.simd import REGISTER_BYTES
+print(REGISTER_BYTES)
+"""
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names features of x86")
+@pytest.mark.parametrize(
+    ("variables", "host", "width"),
+    [
+        ({}, "avx512", 64),
+        ({}, "avx2", 32),
+        ({"NUMBA_CPU_NAME": "generic"}, "avx512", 32),
+        ({"NUMBA_ENABLE_AVX": "0"}, "avx512", 32),
+        ({"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}, "avx512", 32),
+        ({"NUMBA_CPU_FEATURES": "+avx512f"}, "avx2", 64),
+    ],
+)
+def test_vector_widths_follow_numbas_target_and_not_the_host(variables, host, width):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")} | variables
+    assert int(subprocess.check_output([sys.executable, "-c", ON_A_NODE, host], env=environment)) == width
