@@ -1,23 +1,63 @@
 """Write files whole or not at all, and keep users' text from acting as anything else."""
 
+import errno
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+def check_writable(path: Path) -> None:
+    """Raise the error that writing would. A read-only file is refused, though its folder would let it be replaced."""
+    target, code = Path(os.path.realpath(path)), 0
+    folder = next(parent for parent in [*target.parents, target] if parent.exists())
+    if target.is_symlink():
+        code = errno.ELOOP
+    elif target.is_dir():
+        code = errno.EISDIR
+    elif not folder.is_dir():
+        code = errno.ENOTDIR
+    elif path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only", str(path))
+    elif not _is_device(path) and not os.access(folder, os.W_OK):
+        code = errno.EACCES
+    if code:
+        raise OSError(code, os.strerror(code), str(path))
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Give a scratch path with the same ending, which takes the place of `path` on success."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
+    """Give a scratch path with the same ending, which takes the place of `path` on success.
+
+    A symbolic link is followed, and a file that is replaced passes on its permissions. A pipe or a device, which
+    cannot be replaced, is given as it is.
+    """
+    check_writable(path)
+    if _is_device(path):
+        yield path
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
     try:
+        if earlier := target.stat() if target.exists() else None:
+            scratch.touch(0o600)  # nobody else reads a private file while it is written
         yield scratch
-        scratch.replace(path)
+        if earlier:
+            for owner in (-1, earlier.st_gid), (earlier.st_uid, -1):
+                with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no chown
+                    os.chown(scratch, *owner)
+            scratch.chmod(stat.S_IMODE(earlier.st_mode))
+        scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, os.strerror(error.errno) if error.errno else str(error), str(path)) from error
     finally:

@@ -70,17 +70,17 @@ def write_detection_page(prepared: Prepared, detection: Detection, summary: list
     rows = [
         {
             "flagged": detection.is_outlier[row],
-            "cells": [detection.ranks[row], table.line(row), f"{detection.scores[row]:.4g}", detection.reasons[row]]
-            + [column.text(row) for column in columns],
+            "cells": [detection.ranks[row], table.line(row), f"{detection.scores[row]:.4g}"]
+            + [printable(text) for text in (detection.reasons[row], *(column.text(row) for column in columns))],
         }
         for row in detection.top(_LISTED_ROWS)
     ]
-    header = ["Rank", "Where", "Score", "Reason", *(column.name for column in columns)]
+    header = ["Rank", "Where", "Score", "Reason", *(printable(column.name) for column in columns)]
     write_page(
         "detection.html",
         path,
-        title=f"Outliers in {table.path.name}",
-        summary=summary,
+        title=printable(f"Outliers in {table.path.name}"),
+        summary=list(map(printable, summary)),
         pictures=pictures,
         header=header,
         rows=rows,

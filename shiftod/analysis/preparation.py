@@ -8,9 +8,9 @@ import numpy as np
 from shiftod.core.arrays import Array, Flags, Floats
 from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.core.scaling import Scaler
-from shiftod.datasets.userfiles.features import Features
 from shiftod.errors import InputError
 from shiftod.estimators.checks import check_k
+from shiftod.tables.features import Features
 
 _DONOR_PAIRS = 2e8
 _LEAST_REPEATS = 3

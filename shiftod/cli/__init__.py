@@ -43,7 +43,7 @@ def run(words: list[str]) -> int:
         with reporting():
             return int(args.run(args) or 0)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `| head`, which is no fault
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `--out - | head`, which is no fault
         return 141
     except InputError as error:
         message = str(error)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftod.cli.own_file import add_file_options, find_outliers, load_file, shift_rows
+from shiftod.cli.own_file import add_file_options, find_outliers, load_file, open_target, shift_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,14 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from shiftod.analysis.writing import table_target, write_table
-    from shiftod.cli.terminal import say, show_table
+    from shiftod.cli.terminal import say, show_table, stage
     from shiftod.errors import InputError
     from shiftod.experiments.clustering import fit_clusterer, make_clusterer
 
-    out = table_target(args.out, args.file, "clustered")
+    if args.filter != "remove" and (args.detector or args.threshold != "auto"):
+        raise InputError("--detector and --threshold choose rows to set aside, so they need --filter remove.")
+    if not args.filter and (args.k is not None or args.iterations is not None):
+        raise InputError("-k and --iterations are for --filter. The number of clusters is --clusters.")
+    out = open_target(args, "clustered")
     clusterer = make_clusterer(args.method, args.clusters, args.seed, args.jobs)
-    prepared, _ = load_file(args)
+    prepared, _ = load_file(args, out, 1)
     if prepared.features.is_text:
         raise InputError(f"{args.file} has no columns of numbers to cluster. Choose some with --columns.")
     rows = shift_rows(args, prepared, None) if args.filter == "shift" else prepared.X
@@ -40,8 +43,10 @@ def run(args: argparse.Namespace) -> None:
         else np.ones(len(rows), bool)
     )
     labels = np.full(len(rows), -1)
-    labels[kept] = fit_clusterer(clusterer, rows[kept])
+    with stage("Clustering"):
+        labels[kept] = fit_clusterer(clusterer, rows[kept])
     labels = prepared.spread(labels, -1)
-    write_table(prepared.features.table, out, {"cluster": labels})
+    with stage("Writing"):
+        out.write(prepared.features, {"cluster": labels})
     show_table(["cluster", "rows"], zip(*np.unique(labels, return_counts=True), strict=True), numeric=True)
     say(f"Saved {out}")

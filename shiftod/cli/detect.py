@@ -10,7 +10,7 @@ examples:
 import argparse
 from pathlib import Path
 
-from shiftod.cli.own_file import add_file_options, find_outliers, load_file
+from shiftod.cli.own_file import add_file_options, find_outliers, load_file, open_target
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,10 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _page_path(args: argparse.Namespace, out: Path | None) -> Path:
-    from shiftod.analysis.writing import check_target
     from shiftod.errors import InputError
+    from shiftod.tables.table import STREAM
+    from shiftod.tables.write import check_target
 
-    path = Path(args.report or (out.with_suffix(".html") if out else f"{args.file.stem}-outliers.html"))
+    stem = "input" if args.file == STREAM else args.file.stem
+    path = Path(args.report or (out.with_suffix(".html") if out and out != STREAM else f"{stem}-outliers.html"))
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report takes a name that ends in .html, not {path}.")
     check_target(path, args.file)
@@ -33,14 +35,12 @@ def _page_path(args: argparse.Namespace, out: Path | None) -> Path:
 
 
 def run(args: argparse.Namespace) -> None:
-    from shiftod.analysis.writing import table_target, write_table
-    from shiftod.cli.terminal import say, show_table
-    from shiftod.datasets.userfiles.columns import ADDED_COLUMNS
-    from shiftod.files import inert
+    from shiftod.cli.terminal import say, show_table, stage
+    from shiftod.tables.columns import ADDED_COLUMNS
 
-    out = args.out and table_target(args.out, args.file, "scored")
-    page = None if args.report is None else _page_path(args, out)
-    prepared, summary = load_file(args)
+    out = args.out and open_target(args, "scored")
+    page = None if args.report is None else _page_path(args, out and out.path)
+    prepared, summary = load_file(args, out, len(ADDED_COLUMNS))
     found, verdict = find_outliers(args, prepared)
     summary.append(verdict)
     features = prepared.features
@@ -52,15 +52,14 @@ def run(args: argparse.Namespace) -> None:
             metrics.get("note") or "AUC {auc:.3f}, average precision {average_precision:.3f}.".format(**metrics)
         )
         say(summary[-1])
-    if out:
-        reasons, said = found.reasons.copy(), found.reasons != ""
-        reasons[said] = [inert(reason) for reason in reasons[said]]  # they begin with the name of a user's column
-        values = [found.scores, found.ranks, found.is_outlier.astype(int), reasons]
-        write_table(features.table, out, dict(zip(ADDED_COLUMNS, values, strict=True)))
-    if page:
-        from shiftod.analysis.page import write_detection_page
+    with stage("Writing"):
+        if page:  # first, as a table's reader on a pipe may leave early
+            from shiftod.analysis.page import write_detection_page
 
-        write_detection_page(prepared, found, summary, page)
+            write_detection_page(prepared, found, summary, page)
+        if out:
+            values = [found.scores, found.ranks, found.is_outlier.astype(int), found.reasons]
+            out.write(features, dict(zip(ADDED_COLUMNS, values, strict=True)))
     rows = []
     for row in found.top(args.top):
         reason = f'"{features.X[row] or "":.60}" {found.reasons[row]:.200}' if features.is_text else found.reasons[row]

@@ -1,6 +1,7 @@
 """What the commands that work on a user's file share."""
 
 import argparse
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,15 +12,24 @@ if TYPE_CHECKING:
     from shiftod.analysis.detection import Detection
     from shiftod.analysis.preparation import Prepared
     from shiftod.core.arrays import Array
+    from shiftod.tables.write import Target
 
 _LISTED_NAMES = 30
 
 
 def add_file_options(parser: argparse.ArgumentParser, needs_out: bool) -> None:
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, text, xlsx, Parquet, ARFF, NPY or NPZ; or gzipped"
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="CSV or other text, a workbook, Parquet, JSON, ARFF, NPY, NPZ or MAT; - for standard input",
     )
-    parser.add_argument("--out", type=Path, required=needs_out, help="the file to write: .csv, .tsv, .xlsx or .parquet")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=needs_out,
+        help="the file to write: .csv, .tsv, .xlsx or .parquet; - for standard output",
+    )
     group = parser.add_argument_group("the method")
     group.add_argument("--detector", metavar="NAME", help="default: auto; with -k, mod_plus; for strings, dod")
     group.add_argument(
@@ -50,20 +60,34 @@ def _listed(names: list[str]) -> str:
     )
 
 
-def load_file(args: argparse.Namespace) -> tuple["Prepared", list[str]]:
-    """Read and prepare the file, and print and give what was made of it."""
-    from shiftod.analysis.preparation import prepare
-    from shiftod.cli.terminal import log, say
-    from shiftod.datasets.scaling import SCALINGS
-    from shiftod.datasets.userfiles.features import choose_features
-    from shiftod.datasets.userfiles.formats import read_table
-    from shiftod.datasets.userfiles.table import Reading
+def open_target(args: argparse.Namespace, suffix: str) -> "Target":
+    """Check `--out`. If the table goes to standard output, all else that is printed goes to standard error."""
+    from shiftod.tables.write import Target
 
-    if args.file.stat().st_size > 2**24:
-        log.info("Reading %s", args.file)
+    target = Target.of(args.out, args.file, suffix)
+    if target.stream:
+        sys.stdout = sys.stderr  # until `reporting` ends
+    return target
+
+
+def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -> tuple["Prepared", list[str]]:
+    """Read and prepare the file, and print and give what was made of it. The result will have `n_added` more columns."""
+    from shiftod.analysis.preparation import prepare
+    from shiftod.cli.terminal import say, stage
+    from shiftod.datasets.scaling import SCALINGS
+    from shiftod.errors import InputError
+    from shiftod.tables import Reading, read_table
+    from shiftod.tables.features import choose_features
+
     reading = Reading(**reading_options(args))
-    features = choose_features(read_table(args.file, reading), reading)
-    prepared, table = prepare(features, args.scale), features.table
+    with stage(f"Reading {args.file}"):
+        table = read_table(args.file, reading, strict=True)
+        if target:
+            target.check(table, n_added)
+        features = choose_features(table, reading)
+        prepared = prepare(features, args.scale)
+    if features.is_text and args.scale not in ("robust", "none"):
+        raise InputError("--scale is for numbers, and strings are compared by edit distance. Leave it out.")
     how = "compared by edit distance" if features.is_text else SCALINGS[args.scale]
     summary = [
         f"Read {len(table):,} rows from {table.path}" + (f" ({', '.join(table.notes)})." if table.notes else "."),
@@ -83,10 +107,11 @@ def load_file(args: argparse.Namespace) -> tuple["Prepared", list[str]]:
 def find_outliers(args: argparse.Namespace, prepared: "Prepared") -> tuple["Detection", str]:
     """Detect as the options say, and print and give a line about it."""
     from shiftod.analysis.detection import detect, parse_threshold
-    from shiftod.cli.terminal import say
+    from shiftod.cli.terminal import say, stage
 
     threshold = parse_threshold(args.threshold)
-    found = detect(prepared, args.detector, args.k, args.iterations, threshold, args.jobs, getattr(args, "top", 0))
+    with stage("Scoring"):
+        found = detect(prepared, args.detector, args.k, args.iterations, threshold, args.jobs, getattr(args, "top", 0))
     count = int(found.is_outlier.sum())
     line = (
         f"{found.method} flags {count:,} of {len(found.scores):,} rows ({count / len(found.scores):.2%}): "
@@ -98,7 +123,7 @@ def find_outliers(args: argparse.Namespace, prepared: "Prepared") -> tuple["Dete
 
 def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | None) -> "Array":
     """Shift as the options say, and print a line about it."""
-    from shiftod.cli.terminal import say
+    from shiftod.cli.terminal import say, stage
     from shiftod.estimators.shift import ShiftFilter
 
     center = center or ("medoid" if prepared.scaler is None else "mean")
@@ -106,7 +131,8 @@ def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | Non
     k = prepared.gentle_k(spares_rare=True) if args.k is None else args.k
     given = {"center": center, "n_neighbors": k, "n_iter": args.iterations}
     shifter.set_params(**{key: value for key, value in given.items() if value is not None})
-    rows = shifter.fit_transform(prepared.X)
+    with stage("Shifting"):
+        rows = shifter.fit_transform(prepared.X)
     say(f"Shifted every row {shifter.n_iter} times to the {center} of its {shifter.n_neighbors_} neighbours.")
     if prepared.scaler is None:
         changed = rows != prepared.X

@@ -18,7 +18,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     group.add_argument("--header", type=int, metavar="LINE", help="the header's line, from 1")
     group.add_argument("--no-header", dest="header", action="store_const", const=0, help="the first line is data")
-    group.add_argument("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--encoding", metavar="NAME", help="obeyed strictly (default: UTF-8, UTF-16 or Windows-1252)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 

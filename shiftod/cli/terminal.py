@@ -1,8 +1,14 @@
 """What commands print. Results go to standard output, and notes on progress to standard error."""
 
+import io
 import logging
+import os
+import sys
+import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO, cast
 
 from numba.core import event
 from rich import box
@@ -13,6 +19,36 @@ from shiftod.core.progress import console
 from shiftod.files import printable
 
 log = logging.getLogger("shiftod")
+
+QUIET_SECONDS = 6.0  # the longest that a stage of work says nothing
+
+
+def discard(stream: TextIO) -> None:
+    """Send nowhere what is still to be printed, once nobody reads it."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class _Forgiving:
+    """A stream whose reader may leave, as `head` does, and whose encoding may lack a letter. The work goes on."""
+
+    last_write = 0.0
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+    def write(self, text: str) -> int:
+        _Forgiving.last_write = time.monotonic()
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:
+            discard(self._stream)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 class _Notes(logging.Handler):
@@ -35,16 +71,38 @@ class _CompileNotice(event.Listener):
 @contextmanager
 def reporting() -> Iterator[None]:
     """Show the package's notes while a command runs."""
-    handler = _Notes()
+    handler, _Forgiving.last_write = _Notes(), time.monotonic()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
+        with (
+            event.install_listener("numba:compile", _CompileNotice()),
+            redirect_stdout(cast(TextIO, _Forgiving(sys.stdout))),
+            redirect_stderr(cast(TextIO, _Forgiving(sys.stderr))),
+        ):
             yield
     finally:
         log.removeHandler(handler)
         log.propagate = True
+
+
+@contextmanager
+def stage(doing: str) -> Iterator[None]:
+    """Say what is being done, whenever nothing has been printed for a while."""
+    started, finished = time.monotonic(), threading.Event()
+
+    def keep_telling() -> None:
+        while not finished.wait(QUIET_SECONDS / 10):
+            if (now := time.monotonic()) - _Forgiving.last_write > QUIET_SECONDS:
+                log.info("%s, for %.0f s so far", doing, now - started)
+
+    (teller := threading.Thread(target=keep_telling, daemon=True)).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        teller.join()
 
 
 def say(text: object = "") -> None:

@@ -26,8 +26,7 @@ class Source:
 
 
 def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
-    from shiftod.datasets.userfiles.features import read_labelled
-    from shiftod.datasets.userfiles.table import Reading
+    from shiftod.tables import Reading, read_labelled
 
     options = dict(options)
     name, scale = str(options.pop("name", name)), options.pop("scale", None)

@@ -50,6 +50,14 @@ def matches(cells: Any, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(cells, pattern))
 
 
+def _plain_numbers(cells: Any) -> Floats | None:
+    try:
+        cells[:100].cast(pa.float64())  # pyarrow is slow to fail on a long column
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
 class Spelling(NamedTuple):
     """A column of text, seen as numbers."""
 
@@ -60,12 +68,13 @@ class Spelling(NamedTuple):
 
     @classmethod
     def of(cls, cells: Any) -> "Spelling":
-        cells = pc.utf8_trim_whitespace(cells)
-        cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+        plain = _plain_numbers(cells)
+        if plain is None or np.isnan(plain).any():
+            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+            plain = _plain_numbers(cells)
         filled = flags(cells.is_valid())
-        try:
-            plain = np.asarray(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
+        if plain is None:
             return cls(cells, filled, {mark: matches(cells, pattern) for mark, pattern in _PATTERNS.items()}, None)
         # One cell that cannot have a decimal comma spares matching the rest.
         is_settled = (filled[:1000] & ~matches(cells[:1000], _PATTERNS[","])).any()
@@ -84,6 +93,15 @@ class Spelling(NamedTuple):
     def currencies(self) -> Any:
         """Each cell's currency sign, or null."""
         return pc.struct_field(pc.extract_regex(self.cells, f"(?P<sign>{_CURRENCY})"), [0])
+
+    def signs(self) -> tuple[str, str] | None:
+        """The currency or percent sign before and after the numbers, or None if they do not all have the same."""
+        if self.plain is not None:
+            return "", ""
+        cells = self.cells.filter(self.valid["."] | self.valid[","])
+        around = [f"^[^0-9]*?(?P<sign>{_CURRENCY}{_SPACE}*)", f"(?P<sign>{_SPACE}*(?:%|{_CURRENCY}))[-)]?$"]
+        before, after = (pc.struct_field(pc.extract_regex(cells, side), [0]).unique().to_pylist() for side in around)
+        return (before[0] or "", after[0] or "") if len(before) == len(after) == 1 else None
 
     def values(self, decimal: str) -> Floats:
         """The numbers, with NaN for cells that are missing or are no number."""

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from shiftod.core.arrays import Array, Flags
 from shiftod.core.levenshtein import LONGEST
 from shiftod.datasets.dataset import Dataset
-from shiftod.datasets.userfiles.columns import LABEL_NAMES, ColumnReader
-from shiftod.datasets.userfiles.formats import read_table
-from shiftod.datasets.userfiles.numbers import flags
-from shiftod.datasets.userfiles.table import Column, Reading, Table
 from shiftod.errors import InputError
+from shiftod.tables.columns import LABEL_NAMES, ColumnReader
+from shiftod.tables.numbers import flags
+from shiftod.tables.read import read_table
+from shiftod.tables.table import Column, Reading, Table
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|min(imum)?|max(imum)?|count|std|sd):?")
@@ -28,6 +28,7 @@ class Features:
     """What a detector gets: numbers with NaN for gaps, or strings with None."""
 
     table: Table
+    reader: ColumnReader
     used: list[Column]
     X: Array
     left_out: dict[str, str] = field(default_factory=dict)  # names, and why
@@ -41,6 +42,22 @@ class Features:
     def gaps(self) -> Flags:
         """Which cells are empty, as (rows, columns)."""
         return np.equal(self.X, np.array(None))[:, None] if self.is_text else np.isnan(self.X)
+
+    def decimal_mark(self) -> str:
+        """The mark that a text file gives its numbers."""
+        if self.table.dialect is None:
+            return "."
+        marks = {self.reader.marks.get(column.name, self.reader.usual_mark) for column in self.used}
+        return "," if "," in marks else "."
+
+    def overwrite(self, values: Array) -> None:
+        """Put new values, as (rows, columns), in the used columns. Gaps stay gaps, and $ or % stays beside a number."""
+        for column, cells, gaps in zip(self.used, values.T, self.gaps().T, strict=True):
+            column.cells, column.mixed = pa.array(cells, mask=gaps), None
+            if not self.is_text:
+                spelling = self.reader.spellings.get(column.name)
+                column.signs = (spelling.signs() if spelling else None) or ("", "")
+            column.is_new, column.is_untyped = not self.is_text, False
 
 
 def _strings(table: Table, column: Column) -> Array:
@@ -84,6 +101,17 @@ def _count_totals(table: Table) -> int:
     return len(table) - (totals[0] if any(is_marked(row, _STATISTIC) for row in above) else first)
 
 
+def _chosen(table: Table, reading: Reading) -> set[str] | None:
+    """The columns that the user asks for, if any. Options that contradict each other are refused."""
+    if reading.outlier_value is not None and reading.label is None:
+        raise InputError("--outlier-value names a value among the labels, so it needs --label.")
+    listed = None if reading.columns is None else table.listed(reading.columns)
+    chosen = listed if reading.text is None else {table.column(reading.text).name}
+    if listed is not None and listed != chosen:
+        raise InputError("--text scores one column of strings, and --columns scores numbers. Pass only one of them.")
+    return chosen
+
+
 def choose_features(table: Table, reading: Reading) -> Features:
     """Pick the columns of numbers, or else one of text."""
     label = None if reading.label is None else table.column(reading.label)
@@ -93,8 +121,10 @@ def choose_features(table: Table, reading: Reading) -> Features:
     if len(table) < 3:
         raise InputError(f"{table.path} has too few rows of data: {len(table)}. At least 3 are needed.")
     reader = ColumnReader(table, reading)
-    asked = [reading.text] if reading.text is not None else reading.columns
-    chosen = None if asked is None else table.listed(asked)
+    chosen = _chosen(table, reading)
+    for name in sorted(reasons.keys() & (chosen or set())):
+        other = "--ignore" if reasons[name] == "ignored" else "--label"
+        raise InputError(f'Column "{name}" is chosen for scoring, and also passed to {other}. Name it only once.')
     for column in table.columns:
         if column.name not in reasons:
             is_chosen = chosen is not None and column.name in chosen
@@ -108,7 +138,8 @@ def choose_features(table: Table, reading: Reading) -> Features:
         lone = [column for column in table.columns if column is not label]
         texts = texts or (lone if len(lone) == 1 and reasons[lone[0].name] in ("identifiers", "categories") else [])
         used, is_text = texts if len(texts) == 1 else [], True
-    left_out = {column.name: reasons[column.name] or "" for column in table.columns if column not in used}
+    kept = set(used)
+    left_out = {column.name: reasons[column.name] or "" for column in table.columns if column not in kept}
     if not used:
         listed = "; ".join(f"{name}: {reason}" for name, reason in list(left_out.items())[:12])
         raise InputError(
@@ -119,7 +150,7 @@ def choose_features(table: Table, reading: Reading) -> Features:
         X[-n_totals:] = np.nan
         rows = "row is a total, and is" if n_totals == 1 else f"{n_totals} rows are totals, and are"
         table.notes.append(f"the last {rows} not scored")
-    return Features(table, used, X, left_out, is_outlier, n_totals)
+    return Features(table, reader, used, X, left_out, is_outlier, n_totals)
 
 
 def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:

@@ -1,35 +1,45 @@
 """What kind of thing each column holds, and the values of those that hold numbers."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.core.arrays import Floats
-from shiftod.datasets.userfiles.numbers import Spelling, flags, matches
-from shiftod.datasets.userfiles.table import Column, Reading, Table
 from shiftod.errors import InputError
 from shiftod.estimators.checks import LARGEST_VALUE
+from shiftod.tables.numbers import Spelling, flags, matches
+from shiftod.tables.table import Column, Reading, Table
 
 ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
 LABEL_NAMES = {"label", "labels", "outlier", "is_outlier", "anomaly", "is_anomaly", "class", "target", "y"}
 _MOST_CLASSES = 20
 _IDENTIFIER = re.compile(
-    r"^(#|no|nr|row|index|idx|unnamed.*|index level 0)$|^id "
+    r"^(#|no|nr|row|index|idx|unnamed.*|rownames|index level 0)$|^id "
     r"|(^|(?<! of) )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
     r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
 )
+# These also name measurements: nitric oxide, votes against, a price index, a Mach number.
+_TWO_FACED = re.compile(
+    r"^(no|nr|row|index|key|code|phone)$"
+    r"|\b(votes?|voted|answers?|said|count|n|mean|avg|max|min|total|indoor|outdoor) no$"
+    r"|\b(mach|reynolds|froude|prandtl|nusselt|rayleigh|octane|cetane|acid|iodine|atomic|mass|wave|copy|cell|particle"
+    r"|chromosome|sunspot|seed|leaf|egg|total|mean|average|max|min) (no|number)$"
+)
+# And so do these, beside a column such as the second: nitrogen oxides, an outer diameter, votes for.
+_PAIRS = [(r"\bno$", r"\b(no ?2|no ?x|o ?3|so ?2|yes)\b"), (r"\bid\b", r"\bod\b")]
 _DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = rf"(?i)^\s*(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|.*\b({_MONTHS})[a-z]*\b.*\d)"
 
 
-def _is_quantity(kind: pa.DataType) -> bool:
+def is_quantity(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
-def _is_text(kind: pa.DataType) -> bool:
+def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
@@ -58,14 +68,24 @@ def _is_serial(values: Floats, is_first: bool) -> bool:
     return bool(is_even and (digits >= 6 or (np.diff(values) > 0).all() or (np.diff(values) < 0).all()))
 
 
+def _looks_like_codes(values: Floats) -> bool:
+    """Whether whole numbers are in order, or are long and of one length, as measurements seldom are."""
+    steps, digits = np.diff(values), len(f"{values.max():.0f}")
+    is_ordered = (steps >= 0).all() or (steps <= 0).all()
+    return bool(is_ordered or (digits >= 4 and values.min() >= 10 ** (digits - 1)))
+
+
 class ColumnReader:
     """Looks at every column once."""
 
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table, self.reading = table, reading
-        self.spellings = {
-            column.name: Spelling.of(column.cells) for column in table.columns if _is_text(column.cells.type)
-        }
+        self.marks: dict[str, str] = {}  # the decimal marks that `numbers` has settled
+        texts = {column.name: column.cells for column in table.columns if is_text(column.cells.type)}
+        with ThreadPoolExecutor(pa.cpu_count() if len(table) > 10_000 else 1) as pool:
+            self.spellings = dict(zip(texts, pool.map(Spelling.of, texts.values()), strict=True))
+        words = "\n".join(_words_of(column.name) for column in table.columns)
+        self._paired = [name for name, partner in _PAIRS if re.search(partner, words)]
         marks = {
             spelling.evident_mark()
             for spelling in self.spellings.values()
@@ -76,12 +96,14 @@ class ColumnReader:
     def why_not_numbers(self, column: Column) -> str | None:
         """Why a column is no quantity, as far as that shows without reading its values."""
         spelling, kind = self.spellings.get(column.name), column.cells.type
+        if column.role:
+            return column.role
         if pa.types.is_temporal(kind):
             return "dates"
-        if column.is_category or pa.types.is_boolean(kind):
+        if pa.types.is_boolean(kind):
             return "categories"
         if spelling is None:
-            return None if _is_quantity(kind) else "empty" if pa.types.is_null(kind) else "not numbers"
+            return None if is_quantity(kind) else "empty" if pa.types.is_null(kind) else "not numbers"
         if not spelling.filled.any():
             return "empty"
         if not spelling.is_numeric():
@@ -101,19 +123,22 @@ class ColumnReader:
         if column.name.split("_earlier")[0] in [*ADDED_COLUMNS, "cluster"]:
             return "an earlier result"
         values = self._loose_values(column)
-        values = values[~np.isnan(values)].clip(-LARGEST_VALUE, LARGEST_VALUE)  # `numbers` refuses the rest
+        values = values[~gaps] if (gaps := np.isnan(values)).any() else values
         if not len(values):
             return "empty"
-        is_whole = bool((values == np.rint(values)).all())
+        is_whole = all((part == np.rint(part)).all() for part in (values[:100], values))
         if _DATE_NAME.search(words) and not words.endswith("to date") and values.min() > 1900:
             return "dates"
         if is_whole and _IDENTIFIER.search(words):
-            return "identifiers"
+            is_two_faced = _TWO_FACED.search(words) or re.search(r"[a-z].*[\W_]NO$", column.name)
+            is_paired = any(re.search(name, words) for name in self._paired)
+            if not is_paired and (not is_two_faced or _looks_like_codes(values.clip(-1e30, 1e30))):
+                return "identifiers"
         if values.min() == values.max() and (
             column.name not in self.spellings or len(values) == self.spellings[column.name].filled.sum()
         ):
             return "constant"
-        if not is_whole:
+        if not is_whole or np.abs(values).max() > LARGEST_VALUE:  # `numbers` refuses the latter
             return None
         if _is_compact_date(values) or ("time" in words.split() and values.min() > 9e8):
             return "dates"
@@ -132,6 +157,11 @@ class ColumnReader:
             return np.asarray(column.cells.cast(pa.float64(), safe=False))
         return spelling.values(self._mark(spelling) or ".")
 
+    def mark_of(self, column: Column) -> str:
+        """The decimal mark of a column of text. An error if that cannot be told."""
+        spelling = self.spellings[column.name]
+        return self._mark(spelling) or self._guess_mark(column, spelling)
+
     def _mark(self, spelling: Spelling) -> str | None:
         return self.reading.decimal or spelling.evident_mark() or self.usual_mark
 
@@ -139,11 +169,12 @@ class ColumnReader:
         """Settle a column like 1.234, where nothing in the file tells a decimal mark from a thousands one."""
         marked = matches(spelling.cells, "[.,]")
         is_mixed, has_dots = not marked[spelling.filled].all(), matches(spelling.cells, "[.]").any()
+        separator = self.table.dialect.separator if self.table.dialect else ","
         # A program that writes 963 without decimals would not write 24.000 with them.
-        is_plain = self.table.separator == "," and not (is_mixed and matches(spelling.cells, "[.][0-9]{2}0$").any())
+        is_plain = separator == "," and not (is_mixed and matches(spelling.cells, "[.][0-9]{2}0$").any())
         if is_plain or not marked.any():
             return "."
-        if is_mixed or (has_dots and self.table.separator == ";"):
+        if is_mixed or (has_dots and separator == ";"):
             problem = "could have a decimal mark or a thousands separator. Pass --decimal . or --decimal ,"
             raise self.table.refuse(int(marked.argmax()), column, problem)
         return "." if has_dots else ","  # either reading scales to the same scores
@@ -151,12 +182,14 @@ class ColumnReader:
     def numbers(self, column: Column) -> Floats:
         """A column's values. Any cell that is neither a number nor empty is an error."""
         advice = f'Fix the cell, or pass --ignore "{column.name}".'
+        if column.role and column.cells.null_count == len(column.cells):
+            raise InputError(f'{self.table.path}: column "{column.name}" has only {column.role}.')
         if (spelling := self.spellings.get(column.name)) is None:
-            if not _is_quantity(column.cells.type) and not pa.types.is_boolean(column.cells.type):
+            if not is_quantity(column.cells.type) and not pa.types.is_boolean(column.cells.type):
                 raise self.table.refuse(0, column, f"is not a number. {advice}")
             values = self._loose_values(column)
         else:
-            mark = self._mark(spelling) or self._guess_mark(column, spelling)
+            mark = self.marks[column.name] = self.mark_of(column)
             if (bad := spelling.filled & ~spelling.valid[mark]).any():
                 also = " If this line is the header, pass it to --header." if bad[0] else ""
                 raise self.table.refuse(int(bad.argmax()), column, f"is not a number. {advice}{also}")

@@ -1,1 +1,0 @@
-"""Users' own files. One reader serves `detect`, `filter`, `cluster` and sweeps."""

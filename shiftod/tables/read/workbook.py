@@ -1,0 +1,111 @@
+"""Read a sheet of Excel or OpenDocument."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from shiftod.core.arrays import Array
+from shiftod.errors import InputError, unknown
+from shiftod.tables.read.layout import TAIL_RECORDS, Record, find_layout, take_head
+from shiftod.tables.read.source import open_zip
+from shiftod.tables.read.xlsx import SheetXml
+from shiftod.tables.table import Column, Reading, Table, as_text
+
+_UNSAVED = "formulas with no saved values; open the file in a spreadsheet and save it again"
+
+
+def _choose_sheet(content: bytes, path: Path, wanted: str | None) -> tuple[Any, SheetXml | None]:
+    archive = open_zip(content, path) if content.startswith(b"PK") else None
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if wanted is not None and wanted not in book.sheet_names:
+        raise unknown(f"sheet of {path}", wanted, book.sheet_names)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    filled = {}
+    for name in shown if wanted is None else [wanted]:
+        xml = SheetXml(archive, name) if archive and "xl/workbook.xml" in archive.namelist() else None
+        if xml:
+            xml.check_extent(path)
+        if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height:
+            filled[name] = sheet, xml
+    if len(filled) > 1:
+        raise InputError(f"{path} has several sheets with data: {', '.join(filled)}. Choose one with --sheet.")
+    if not filled:
+        raise InputError(f"{path} is empty.")
+    return filled.popitem()[1]
+
+
+def _plain(cell: Any) -> Any:
+    return cell.value if isinstance(cell, CellError) else cell
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (type(cell) is str and not cell.strip())
+
+
+def _column(header: Any, values: list[Any], formats: Array | None) -> Column:
+    if CellError in set(map(type, values)):
+        values = list(map(_plain, values))
+    column = Column.of(as_text(_plain(header)), values)
+    column.header_value = _plain(header)
+    if formats is not None and any(re.fullmatch("00+", str(code)) for code in set(formats)):
+        widths = [len(code) if re.fullmatch("00+", str(code)) else 0 for code in formats]
+        column.cells = pa.array(
+            [as_text(value).zfill(width * (value is not None)) for value, width in zip(values, widths, strict=True)]
+        )
+        column.mixed = np.fromiter(values, object)
+    elif pa.types.is_floating(column.cells.type):  # a sheet has one type for all numbers
+        numbers = np.asarray(column.cells.drop_null())
+        if (numbers == np.rint(numbers)).all() and np.abs(numbers).max() < 2**53:
+            column.cells = column.cells.cast(pa.int64())
+    return column
+
+
+def read(content: bytes, path: Path, reading: Reading) -> Table:
+    """Read the one sheet that has data, or the one that is named. Cells keep their types."""
+    sheet, xml = _choose_sheet(content, path, reading.sheet)
+    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    unsaved: Counter[int] = Counter()
+    for row, place in xml.unsaved_formulas() if xml else []:
+        unsaved[place] += 1
+        if row < len(grid) and place < len(grid[row]):
+            grid[row][place] = None
+    filled = [row for row, cells in enumerate(grid) if not all(map(_is_blank, cells))]
+    places = [place for place in range(len(grid[0])) if any(cells[place] is not None for cells in grid)]
+
+    def records(rows: Iterable[int]) -> Iterator[Record]:
+        return (Record(row + 1, [as_text(_plain(grid[row][place])) for place in places]) for row in rows)
+
+    layout = find_layout(take_head(records(filled)), path, reading.header)
+    last_line = layout.last_line(list(records(filled[-TAIL_RECORDS:]))) or filled[-1] + 1
+    within = range(layout.first_line - 1, last_line)
+    # A blank line is no row, except in a lone column, where it is a gap.
+    rows = np.array(within if len(places) == 1 else [row for row in filled if row in within])
+    body = [grid[row] for row in rows.tolist()]
+    header, units = (
+        grid[record.line - 1] if record else [None] * len(grid[0]) for record in (layout.header, layout.units)
+    )
+
+    notes = layout.notes(sum(row >= last_line for row in filled[-TAIL_RECORDS:]), len(within) - len(rows))
+    columns = []
+    for place in places:
+        formats = xml and partial(xml.formats, rows, place)
+        column = _column(
+            header[place], [cells[place] for cells in body], formats() if xml and formats and xml.pads_numbers else None
+        )
+        column.unit, column.formats = as_text(units[place]), formats or None
+        if unsaved[place] and column.cells.null_count == len(rows):
+            column.role = _UNSAVED
+        elif unsaved[place]:
+            notes.append(f'{unsaved[place]:,} cells of "{column.header}" left empty, being {_UNSAVED}')
+        if column.header.strip() or column.cells.null_count < len(rows):  # a title may stand over no column
+            columns.append(column)
+    return Table(path, columns, rows + 1, [f"sheet {sheet.name}", *notes], sheet=sheet.name)

@@ -1,0 +1,107 @@
+"""Write CSV and its kin, in the dialect that was read.
+
+pyarrow's own writer quotes either all text or none, so it cannot give a file back as it was.
+"""
+
+import codecs
+import gzip
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shiftod.files import inert
+from shiftod.tables.columns import is_quantity, is_text
+from shiftod.tables.numbers import flags, is_missing, is_number, matches
+from shiftod.tables.table import ONE_COLUMN, Column, Dialect, Table, ending_of
+from shiftod.tables.write.text import decoded, in_pieces, joined, packed, spelled
+
+
+def _dialect_for(table: Table, path: Path, n_columns: int, decimal: str) -> Dialect:
+    """The table's own dialect, with another separator only if the new ending or the added columns call for one."""
+    dialect, ending = table.dialect or Dialect(), ending_of(path)
+    is_converted = ending != ending_of(table.path)
+    separator, comma = dialect.separator, ";" if decimal == "," else ","
+    if ending == ".tsv" and (is_converted or separator == ONE_COLUMN):
+        separator = "\t"
+    elif (ending == ".csv" and is_converted and separator.isspace()) or (separator == ONE_COLUMN and n_columns > 1):
+        separator = comma
+    return replace(dialect, separator=separator, has_row_names=dialect.has_row_names and separator == dialect.separator)
+
+
+def _defused(texts: Any) -> Any:
+    """Text that a spreadsheet would not run. A number or a dash for a gap is no formula."""
+    if not (suspects := matches(texts, "^[-=+@\t\r]")).any():
+        return texts
+    safe = [text if is_number(text) or is_missing(text) else inert(text) for text in texts.filter(suspects).to_pylist()]
+    return pc.replace_with_mask(texts, suspects, pa.array(safe, pa.string()))
+
+
+def _quoted(texts: Any, dialect: Dialect, always: bool, quotes_empty: bool) -> Any:
+    marks, content = f'{dialect.separator}"\r\n', packed(texts)
+    if not (always or quotes_empty or any(mark.encode() in content for mark in marks)):
+        return texts
+    needed = matches(texts, "|".join(["^$"] * quotes_empty + [f"\\x{{{ord(mark):x}}}" for mark in marks]))
+    if always:
+        needed |= ~flags(pc.is_in(texts, pa.array(sorted(dialect.bare_gaps), pa.string())))
+    return pc.if_else(needed, joined('"', pc.replace_substring(texts, '"', dialect.inner_quote), '"'), texts)
+
+
+def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: Path, decimal: str) -> None:
+    """Write the columns to a file that is to be named `path`, with `decimal` as the mark of new numbers."""
+    dialect = _dialect_for(table, path, len(columns), decimal)
+    # The same file, less some rows or with other values, keeps even an unusual header.
+    is_same_layout = table.dialect is not None and (len(columns), dialect.separator) == (
+        len(table.columns),
+        table.dialect.separator,
+    )
+    was_list = (
+        table.dialect is not None
+        and table.dialect.separator == ONE_COLUMN
+        and ending_of(table.path) not in (".csv", ".tsv")
+    )
+    is_list = was_list and is_same_layout
+    # Text from a spreadsheet's own kind of file is passed on. Any other must not turn into a formula.
+    was_inert = table.dialect is None or (was_list and not is_list)
+    quotes_text = any(column.is_quoted for column in columns)
+    quotes_empty = dialect.separator == " " or len(columns) == 1
+
+    def quoted(texts: Any, always: bool) -> Any:
+        if dialect.separator == ONE_COLUMN:
+            comma = replace(dialect, separator=";" if decimal == "," else ",")
+            return texts if is_list and not always else _quoted(texts, comma, always, True)
+        return _quoted(texts, dialect, always, quotes_empty)
+
+    def spell(column: Column, span: slice) -> Any:
+        cells = decoded(column.cells[span])
+        texts = spelled(cells)
+        if is_quantity(cells.type):
+            texts = texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
+            texts = joined(column.signs[0], texts, column.signs[1]) if any(column.signs) else texts
+        elif was_inert or column.is_new:
+            texts = _defused(texts)
+        always = column.is_quoted or (column.is_new and (dialect.quotes_all or (quotes_text and is_text(cells.type))))
+        return quoted(texts.fill_null(""), always)
+
+    def spell_rows(span: slice) -> bytes:
+        *others, last = (spell(column, span) for column in columns)
+        return packed(joined(*others, joined(last, dialect.line_end), by=dialect.separator))
+
+    heads = [[column.header for column in columns]] if table.has_header or not is_same_layout else []
+    if is_same_layout and any(column.unit for column in columns):
+        heads.append([column.unit for column in columns])
+    head = dialect.byte_order_mark
+    for cells in heads:
+        texts = pa.array(cells[dialect.has_row_names :], pa.string())
+        texts = quoted(_defused(texts) if was_inert else texts, dialect.quotes_header)
+        head += dialect.separator.join(texts.to_pylist()) + dialect.line_end
+
+    encoder = codecs.getincrementalencoder(dialect.encoding)()
+    is_utf8 = codecs.lookup(dialect.encoding).name == "utf-8"
+    with gzip.GzipFile("", "wb", 6, file) if path.suffix.lower() == ".gz" else nullcontext(file) as stream:
+        for piece in chain([head.encode()], in_pieces(spell_rows, len(columns[0].cells), len(columns))):
+            stream.write(piece if is_utf8 else encoder.encode(piece.decode()))

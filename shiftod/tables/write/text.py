@@ -1,0 +1,58 @@
+"""Spell whole columns at once, for the formats that are text inside."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shiftod.core.threads import spans
+from shiftod.tables.table import as_text
+
+_CELLS_AT_ONCE = 2**19
+
+
+def joined(*parts: Any, by: str = "") -> Any:
+    """Join arrays and strings, row by row. A null in any makes the row null."""
+    return pc.binary_join_element_wise(*parts, by)
+
+
+def packed(texts: Any) -> bytes:
+    """An array of strings, end to end, in UTF-8."""
+    offsets = np.frombuffer(texts.buffers()[1], np.int32)
+    return bytes(memoryview(texts.buffers()[2] or b"")[offsets[texts.offset] : offsets[texts.offset + len(texts)]])
+
+
+def decoded(cells: Any) -> Any:
+    """The values of a column of categories, and any other column as it is."""
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def spelled(cells: Any) -> Any:
+    """Cells of any type as text, with numbers in the fewest digits that give them back."""
+    cells = decoded(cells)
+    kind = cells.type
+    if pa.types.is_floating(kind):
+        texts = (cells.cast(pa.float32()) if pa.types.is_float16(kind) else cells).cast(pa.string())
+        if b"+" not in packed(texts):  # pyarrow would write an eleven-digit number with an exponent
+            return texts
+        return pa.array([text and as_text(float(text)) for text in texts.to_pylist()], pa.string())
+    if pa.types.is_timestamp(kind):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+($|[-+Z])", r"\1")
+    if kind in (pa.string(), pa.large_string(), pa.date32()) or pa.types.is_integer(kind):
+        return cells.cast(pa.string())
+    return pa.array([None if value is None else as_text(value) for value in cells.to_pylist()], pa.string())
+
+
+def in_pieces(spell: Callable[[slice], bytes], n_rows: int, n_columns: int) -> Iterator[bytes]:
+    """Spell spans of rows on all cores, and give them in order, with only a few in memory."""
+    pending: deque[Future[bytes]] = deque()
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for span in spans(n_rows, max(_CELLS_AT_ONCE // n_columns, 2048)):
+            pending.append(pool.submit(spell, span))
+            if len(pending) > pa.cpu_count():
+                yield pending.popleft().result()
+        yield from (piece.result() for piece in pending)
