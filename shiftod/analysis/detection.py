@@ -1,6 +1,7 @@
 """Score a table's rows, and say why the top ones are odd."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -24,7 +25,7 @@ EXPLAINED = 1000  # top rows get a reason even if they are not flagged
 
 @dataclass(frozen=True)
 class Detection:
-    """A result for each row of the table. `ends` has where the usable rows shifted to."""
+    """A result for each row of the table. `ends` gives where some of the usable rows shift to."""
 
     method: str
     threshold: float
@@ -32,7 +33,7 @@ class Detection:
     ranks: Ints
     is_outlier: Flags
     reasons: Array
-    ends: Array
+    ends: Callable[[Ints], Array]
 
     def top(self, count: int) -> Ints:
         """The most outlying rows, first to last."""
@@ -84,13 +85,40 @@ def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | N
 
 
 def _reasons(prepared: Prepared, ends: Array, rows: Ints) -> list[str]:
-    """For some of the usable rows."""
+    """For some of the usable rows, given where they shift to."""
     if prepared.scaler is None:
-        return string_reasons(prepared.X[rows], ends[rows])
+        return string_reasons(prepared.X[rows], ends)
     features = prepared.features
     values = features.X[np.flatnonzero(prepared.usable)[rows]]
-    moves = np.where(np.isnan(values), 0, prepared.X[rows] - ends[rows])
-    return column_reasons(values, prepared.in_user_units(ends[rows]), moves, [column.name for column in features.used])
+    moves = np.where(np.isnan(values), 0, prepared.X[rows] - ends)
+    return column_reasons(values, prepared.in_user_units(ends), moves, [column.name for column in features.used])
+
+
+def _ends(detector: Detector, prepared: Prepared, n_jobs: int) -> Callable[[Ints], Array]:
+    """Where rows shift to. A detector that does not shift is lent a shift of ours."""
+    if isinstance(detector, AutoShift):  # its shift is no part of the fit, and few rows need one
+
+        def shift(rows: Ints) -> Array:
+            scaled = detector._scaled(detector._points[detector._inverse[rows]])
+            return detector._units.restore(detector._scaler.restore(detector._shift(scaled)))
+
+        return shift
+    ends = getattr(detector, "shifted_", None)
+    if ends is None:
+        center: Any = "medoid" if prepared.scaler is None else "mean"
+        k = prepared.gentle_k(spares_rare=False) or "auto"
+        ends = ShiftFilter(k, center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(prepared.X)
+    return ends.__getitem__
+
+
+def _ranks(keys: Floats) -> Ints:
+    """From 1 for the lowest, with ties in the order of rows. Two quick sorts take a third of a stable one's time."""
+    order, count = keys.argsort(), len(keys)
+    ordered = keys[order]
+    tie = np.concatenate(([0], (ordered[1:] != ordered[:-1]).cumsum()))
+    ranks = np.empty(count, np.int64)
+    ranks[np.sort(tie * count + order) - tie * count] = np.arange(1, count + 1)
+    return ranks
 
 
 def detect(
@@ -102,28 +130,22 @@ def detect(
     n_jobs: int,
     explained: int = EXPLAINED,
 ) -> Detection:
-    """Run a detector by name. One that does not shift gets its reasons from a shift of ours."""
+    """Run a detector by name."""
     name = name or ("dod" if prepared.scaler is None else "auto" if k is None and n_iter is None else "mod_plus")
     gentle_k = prepared.gentle_k(spares_rare=False)
     k = gentle_k if k is None and name in ("dod", "dod_plus") else k
     detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
     with warnings.catch_warnings(action="ignore"):
         in_background(lambda _: detector.fit(prepared.X))
-    ends = getattr(detector, "shifted_", None)
-    if ends is None:
-        center: Any = "medoid" if prepared.scaler is None else "mean"
-        ends = ShiftFilter(gentle_k or "auto", center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(
-            prepared.X
-        )
+    ends = _ends(detector, prepared, n_jobs)
 
     scores = prepared.spread(detector.decision_scores_, detector.decision_scores_.min())
-    ranks = np.empty(len(scores), np.int64)
-    ranks[np.where(prepared.usable, -scores, np.inf).argsort(kind="stable")] = np.arange(1, len(scores) + 1)
+    ranks = _ranks(np.where(prepared.usable, -scores, np.inf))
     wanted = np.flatnonzero((detector.labels_ == 1) | (ranks[prepared.usable] <= max(explained, EXPLAINED)))
     reasons = np.full(len(prepared.X), "", object)
-    reasons[wanted] = _reasons(prepared, ends, wanted)
+    reasons[wanted] = _reasons(prepared, ends(wanted), wanted)
     reasons, gaps = prepared.spread(reasons, ""), prepared.features.gaps()
-    for row in np.flatnonzero(gaps.any(axis=1)):
+    for row in np.unique(np.flatnonzero(gaps) // gaps.shape[1]):
         names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
         reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
     reasons[len(reasons) - prepared.features.n_totals :] = "a total, not scored"

@@ -50,7 +50,7 @@ def _flatten(prepared: Prepared, rows: Floats, ends: Floats) -> tuple[Floats, Fl
 def _shifts(prepared: Prepared, detection: Detection) -> Figure:
     ranks, flagged = detection.ranks[prepared.usable], detection.is_outlier[prepared.usable]
     drawn = np.flatnonzero((ranks <= _ARROWS) | (np.arange(len(ranks)) % (len(ranks) // _DRAWN_ROWS + 1) == 0))
-    starts, ends, names = _flatten(prepared, prepared.X[drawn], detection.ends[drawn])
+    starts, ends, names = _flatten(prepared, prepared.X[drawn], detection.ends(drawn))
     flagged, moving = flagged[drawn], ranks[drawn] <= min(_ARROWS, max(flagged.sum(), 20))
     figure, (axes,) = panels([f"Where the top {moving.sum()} rows shift to ({len(drawn):,} rows drawn)"], size=(8, 5))
     mark(axes, starts[~flagged], INLIERS, "Other rows", s=9)

@@ -49,6 +49,8 @@ class Prepared:
 
     def spread(self, values: Array, blank: object) -> Array:
         """Turn a value for each usable row into one for each row of the table."""
+        if len(values) == len(self.usable):
+            return values
         whole = np.full((len(self.usable), *values.shape[1:]), blank, values.dtype)
         whole[self.usable] = values
         return whole
@@ -71,14 +73,14 @@ def _fill_gaps(X: Floats) -> None:
 def prepare(features: Features, scaling: str) -> Prepared:
     """Scale the columns, and fill their gaps."""
     gaps = features.gaps()
-    usable = np.asarray(~gaps.all(axis=1))
+    usable = np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(gaps), bool)
     if usable.sum() < 3:
         raise InputError(f"{features.table.path} has {usable.sum()} rows with values. At least 3 are needed.")
-    X = features.X[usable]
+    X = features.X if usable.all() else features.X[usable]
     if features.is_text:
         return Prepared(features, usable, X, None)
     scaler = Scaler.fit(X, scaling)
     X = scaler.apply(X)
-    if gaps[usable].any():
+    if gaps.any() and gaps[usable].any():
         _fill_gaps(X)
     return Prepared(features, usable, X, scaler)

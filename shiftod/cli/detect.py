@@ -38,8 +38,8 @@ def run(args: argparse.Namespace) -> None:
     from shiftod.cli.terminal import say, show_table, stage
     from shiftod.tables.columns import ADDED_COLUMNS
 
-    out = args.out and open_target(args, "scored")
-    page = None if args.report is None else _page_path(args, out and out.path)
+    out = open_target(args, "scored") if args.out else None
+    page = None if args.report is None else _page_path(args, out.path if out else None)
     prepared, summary = load_file(args, out, len(ADDED_COLUMNS))
     found, verdict = find_outliers(args, prepared)
     summary.append(verdict)

@@ -71,7 +71,7 @@ def open_target(args: argparse.Namespace, suffix: str) -> "Target":
 
 
 def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -> tuple["Prepared", list[str]]:
-    """Read and prepare the file, and print and give what was made of it. The result will have `n_added` more columns."""
+    """Read and prepare the file, and print and give what was made of it. `target` must fit `n_added` more columns."""
     from shiftod.analysis.preparation import prepare
     from shiftod.cli.terminal import say, stage
     from shiftod.datasets.scaling import SCALINGS

@@ -64,6 +64,7 @@ class Dialect:
     inner_quote: str = '""'  # a quote inside a quoted cell
     quotes_header: bool = False
     quotes_all: bool = False
+    quotes_empty: bool = False
     bare_gaps: frozenset[str] = frozenset()  # such as NA, which R leaves unquoted among quoted text
     has_row_names: bool = False  # the header has no cell above the first column
 
@@ -81,7 +82,7 @@ class Column:
     unit: str = ""  # its cell in a line of units under the header
     signs: tuple[str, str] = ("", "")  # before and after each number, such as $ or %
     mixed: Array | None = None  # the values, if they are of several types and `cells` has their text
-    header_value: Any = None  # in a workbook, a header may be a number or a date
+    typed_header: "Column | None" = None  # of one cell, if a workbook has a number or a date there
     formats: Callable[[], Array] | None = None  # each cell's number format; slow to find, and seldom needed
     stored_as: pa.Field | None = None  # in Parquet
     name: str = ""  # unique, and without padding or quotes

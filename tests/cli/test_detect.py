@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,16 @@ from shiftod.cli import COMMANDS
 from shiftod.datasets import load
 
 
-def cells(path="out.csv"):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
+def cells(path="out.csv", **options):
+    return pd.read_csv(path, dtype=str, keep_default_na=False, **options)
 
 
 @pytest.fixture
 def detect(shiftod):
-    def run(path, *words):
-        done = shiftod("detect", path, "--out", "out.csv", *words)
+    def run(path, *words, out="out.csv"):
+        done = shiftod("detect", path, "--out", out, *words)
         assert done.status == 0, done.err
-        done.table = pd.read_csv("out.csv").fillna({"outlier_reason": ""})
+        done.table = (pd.read_csv if out == "out.csv" else pd.read_parquet)(out).fillna({"outlier_reason": ""})
         return done
 
     return run
@@ -31,7 +32,7 @@ def detect(shiftod):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_every_way_of_saving_gives_the_same_result(detect, way):
-    clean, found = detect(save(sales(), "utf-8")).table, detect(save(sales(), way)).table
+    clean, found = (detect(save(sales(), each), out="out.parquet").table for each in ("utf-8", way))
     np.testing.assert_array_equal(found["outlier_score"], clean["outlier_score"])
     assert found["is_outlier"].to_numpy().nonzero()[0].tolist() == [WRONG]
     assert found["outlier_rank"][WRONG] == 1
@@ -179,14 +180,14 @@ def test_a_bad_target_is_refused(shiftod, out, message):
 
 
 def test_filtering_keeps_units_gaps_and_other_columns(shiftod):
-    path = save(sales(), "semicolons")
+    path, written = save(sales(), "semicolons"), partial(cells, sep=";")
     shiftod("filter", path, "--out", "out.csv")
-    assert 200 < float(cells()["Price"][WRONG]) < 260
-    assert (cells()["Weight"][GAP], cells()["Order"].tolist()) == ("", sales()["Order"].tolist())
+    assert 200 < float(written()["Price"][WRONG].replace(",", ".")) < 260
+    assert (written()["Weight"][GAP], written()["Order"].tolist()) == ("", sales()["Order"].tolist())
     shiftod("filter", path, "--out", "out.csv", "--center", "medoid")
-    assert set(cells()["Price"].astype(float)) <= set(sales()["Price"])
+    assert set(written()["Price"].str.replace(",", ".").astype(float)) <= set(sales()["Price"])
     shiftod("filter", path, "--out", "out.csv", "--remove")
-    assert cells()["Order"].tolist() == sales()["Order"].drop(WRONG).tolist()
+    assert written()["Order"].tolist() == sales()["Order"].drop(WRONG).tolist()
 
 
 @pytest.mark.parametrize("words", [["--filter", "remove"], ["--filter", "shift"], ["--method", "cluster_outlier"]])
@@ -212,7 +213,7 @@ def test_clustering_finds_the_clusters_among_outliers(shiftod, words):
 )
 def test_files_that_invite_a_misreading(detect, content, reason):
     Path("a.csv").write_text(content)
-    found = detect("a.csv").table
+    found = detect("a.csv", out="out.parquet").table
     assert len(found) == sum(any(map(str.isdigit, line)) or "Oslo" in line for line in content.splitlines())
     assert found.query("outlier_rank == 1")["outlier_reason"].item().startswith(reason)
 
@@ -226,7 +227,9 @@ def test_help_imports_nothing_heavy(command):
     assert not any(name in log.stderr for name in ("numpy", "numba", "pandas", "rich"))
 
 
-@pytest.mark.parametrize(("way", "read"), [("xlsx", pd.read_excel), ("parquet", pd.read_parquet)])
+@pytest.mark.parametrize(
+    ("way", "read"), [("xlsx", partial(pd.read_excel, engine="openpyxl")), ("parquet", pd.read_parquet)]
+)
 def test_typed_cells_keep_their_types(shiftod, way, read):
     assert shiftod("filter", save(sales(), way), "--remove", "--out", f"out.{way}").status == 0
     found = read(f"out.{way}")

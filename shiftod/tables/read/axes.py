@@ -10,7 +10,7 @@ from shiftod.core.arrays import Flags, Floats
 Verdict = Literal["header", "data", "unclear"]
 
 # 2024, 202401, 20240131, 2024.01 and 01.2024
-_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[6-9]|2[01])\d\d)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
+_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[7-9]|20)\d\d)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
 _RARE = 0.05  # the share of rows that may look like a header by chance
 
 
@@ -25,7 +25,7 @@ def _value(cell: str) -> float:
 
 
 def _is_ordered(steps: Floats) -> Flags:
-    return (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    return np.asarray((steps > 0).all(axis=1) | (steps < 0).all(axis=1))
 
 
 def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Verdict:
@@ -49,12 +49,14 @@ def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Ver
     is_outside = ((first < np.fmin.reduce(rest)) | (first > np.fmax.reduce(rest))).all()
     is_whole_over_fractions = (first % 1 == 0).all() and (rest % 1 > 0).sum() > 0.5 * np.isfinite(rest).sum()
     stands_out = is_outside or is_whole_over_fractions
+    is_recent = (first >= 1900).all()
     is_counting = count > 1 and is_even[0] and steps[0, 0] == 1 and first[0] in (0, 1)
 
     if is_singular(is_periods & is_ordered) or (count > 2 and is_periods[0] and is_singular(is_even)):
-        is_plain = (count > 2 and is_even[0]) or count > 3 or (stands_out and (count > 1 or not is_alone))
-        return "header" if is_plain else "unclear"
-    if is_singular(is_periods):  # years in no order
+        is_run = count > 1 and is_recent and (np.abs(steps[0]) <= 10).all()
+        if is_run or (count > 2 and is_even[0]) or count > 3 or (stands_out and (count > 1 or not is_alone)):
+            return "header"
+    if is_singular(is_periods) and (stands_out or is_recent):  # one year, or years in no order
         return "header" if stands_out and count > 2 else "unclear"
     if count > 2 and is_singular(is_even):
         if count > 4 or (stands_out and (is_counting or not is_alone)):

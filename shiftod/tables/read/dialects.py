@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from shiftod.tables.numbers import is_missing, is_number
 from shiftod.tables.read.layout import Record, take_head, usual_width
@@ -38,7 +39,10 @@ def split_records(text: str, separator: str) -> Iterator[Record]:
 
 def inner_quote(text: str, separator: str) -> str:
     """A quote inside a quoted cell is doubled, or else follows a backslash, as from R's write.table."""
-    return '\\"' if '\\"' in text and re.search(rf'\\"(?:[^"\r\n{re.escape(separator)}]|"(?:$|\s|,))', text) else '""'
+    mark = re.escape(separator)
+    or_closing = '|"' if separator == " " else ""
+    escaped = rf'"(?<![^{mark}\r\n]")[^"\r\n]*\\"(?:[^"{mark}\r\n]{or_closing})'
+    return '\\"' if "\\" in text and re.search(escaped, text) else '""'
 
 
 def standardise(text: str, separator: str) -> str:
@@ -67,16 +71,29 @@ def quoted_cells(record: Record) -> list[bool]:
     return quoted
 
 
-def quoting(records: list[Record], separator: str) -> tuple[set[int], frozenset[str]]:
-    """The places of the columns that are quoted without need, and the spellings of a gap that never are."""
-    needless, bare, gaps = set(), set(), set()
-    for record in records:
-        for place, (cell, is_quoted) in enumerate(zip(record.cells, quoted_cells(record), strict=True)):
-            if not is_quoted:
-                gaps.add(cell) if is_missing(cell) else bare.add(place)
-            elif cell and not any(mark in cell for mark in f'{separator}"\r\n'):
-                needless.add(place)
-    return needless - bare, frozenset(gaps)
+@dataclass
+class Quoting:
+    """What some records show of where quotes stand."""
+
+    needless: set[int] = field(default_factory=set)  # the places of cells that are quoted without need
+    bare: set[int] = field(default_factory=set)  # of values that are not quoted
+    bare_gaps: set[str] = field(default_factory=set)  # the spellings of gaps that are not
+    has_quoted_empty: bool = False
+
+    @classmethod
+    def of(cls, records: list[Record], separator: str) -> "Quoting":
+        found = cls()
+        for record in records:
+            for place, (cell, is_quoted) in enumerate(zip(record.cells, quoted_cells(record), strict=True)):
+                if not is_quoted and is_missing(cell):
+                    found.bare_gaps.add(cell)
+                elif not is_quoted:
+                    found.bare.add(place)
+                elif not cell:
+                    found.has_quoted_empty = True
+                elif not any(mark in cell for mark in f'{separator}"\r\n'):
+                    found.needless.add(place)
+        return found
 
 
 def find_separator(text: str, is_delimited: bool, decimal: str | None) -> str:

@@ -71,9 +71,9 @@ class Layout:
         is_lone = above is not None and len(above.cells) == 1 and "\n" not in above.cells[0]
         return above.line + 1 if above and is_lone else self.body[0].line
 
-    def last_line(self, tail: list[Record]) -> int | None:
-        """The line before the notes, such as "Source: ...", if some end the file. `tail` has its last records."""
-        tail, start = [record for record in tail if record.filled()], None
+    def last_line(self, tail: list[Record]) -> int:
+        """The line of the last row, above any notes such as "Source: ...". `tail` has the last filled records."""
+        last = tail[-1].line
         for above, record in reversed(list(pairwise(tail))):
             first = next(cell for cell in record.cells if cell.strip())
             numbers = [cell for place, cell in enumerate(record.cells) if place in self.numeric and is_number(cell)]
@@ -85,13 +85,14 @@ class Layout:
             is_prose = len(first.split()) > 2 and not numbers and (not is_whole or 0 in self.numeric)
             is_set_apart = record.line > above.line + 1 and record.filled() == 1 < self.body[0].filled()
             if is_marked or is_prose or (is_set_apart and self.body[1:] and self.body[1].line == self.body[0].line + 1):
-                start = above.line
-        return start
+                last = above.line
+        return last
 
-    def notes(self, n_footnotes: int, n_blank: int) -> list[str]:
+    def notes(self, tail: list[Record], last_line: int, n_blank: int) -> list[str]:
         """What was made of the file, for the summary."""
         notes = [f"header on line {self.header.line}" if self.header else "no header"]
         notes += [f"units on line {self.units.line}"] if self.units else []
+        n_footnotes = sum(record.line > last_line for record in tail)
         skipped = {"title line": self.titles, "blank line": n_blank, "footnote": n_footnotes}
         return notes + [f"{counted(count, noun)} skipped" for noun, count in skipped.items() if count]
 

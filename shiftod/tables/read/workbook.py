@@ -15,15 +15,23 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 from shiftod.core.arrays import Array
 from shiftod.errors import InputError, unknown
 from shiftod.tables.read.layout import TAIL_RECORDS, Record, find_layout, take_head
-from shiftod.tables.read.source import open_zip
+from shiftod.tables.read.source import CELL_BYTES, check_size, open_zip
 from shiftod.tables.read.xlsx import SheetXml
-from shiftod.tables.table import Column, Reading, Table, as_text
+from shiftod.tables.table import Column, Reading, Table, as_text, counted
 
 _UNSAVED = "formulas with no saved values; open the file in a spreadsheet and save it again"
 
 
+def _repeated_cells(xml: bytes) -> int:
+    """How many cells OpenDocument states as repeats of a row that has values."""
+    rows = re.findall(rb'number-rows-repeated="(\d+)"[^>/]*>(.*?)</table:table-row>', xml, re.DOTALL)
+    return sum(int(count) * row.count(b"office:value-type") for count, row in rows)
+
+
 def _choose_sheet(content: bytes, path: Path, wanted: str | None) -> tuple[Any, SheetXml | None]:
     archive = open_zip(content, path) if content.startswith(b"PK") else None
+    if archive and "content.xml" in archive.namelist():
+        check_size(path, CELL_BYTES * _repeated_cells(archive.read("content.xml")))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if wanted is not None and wanted not in book.sheet_names:
         raise unknown(f"sheet of {path}", wanted, book.sheet_names)
@@ -51,17 +59,16 @@ def _is_blank(cell: Any) -> bool:
     return cell is None or (type(cell) is str and not cell.strip())
 
 
-def _column(header: Any, values: list[Any], formats: Array | None) -> Column:
+def _column(header: str, values: list[Any], xml: SheetXml | None, rows: Array, place: int) -> Column:
     if CellError in set(map(type, values)):
         values = list(map(_plain, values))
-    column = Column.of(as_text(_plain(header)), values)
-    column.header_value = _plain(header)
-    if formats is not None and any(re.fullmatch("00+", str(code)) for code in set(formats)):
-        widths = [len(code) if re.fullmatch("00+", str(code)) else 0 for code in formats]
-        column.cells = pa.array(
-            [as_text(value).zfill(width * (value is not None)) for value, width in zip(values, widths, strict=True)]
-        )
-        column.mixed = np.fromiter(values, object)
+    column = Column.of(header, values)
+    column.formats = partial(xml.formats, rows, place) if xml else None
+    if xml and any(widths := xml.padded_widths(rows, place)):
+        padded = [
+            as_text(value).zfill(width * (value is not None)) for value, width in zip(values, widths, strict=True)
+        ]
+        column.cells, column.mixed = pa.array(padded), np.fromiter(values, object)
     elif pa.types.is_floating(column.cells.type):  # a sheet has one type for all numbers
         numbers = np.asarray(column.cells.drop_null())
         if (numbers == np.rint(numbers)).all() and np.abs(numbers).max() < 2**53:
@@ -85,7 +92,7 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
         return (Record(row + 1, [as_text(_plain(grid[row][place])) for place in places]) for row in rows)
 
     layout = find_layout(take_head(records(filled)), path, reading.header)
-    last_line = layout.last_line(list(records(filled[-TAIL_RECORDS:]))) or filled[-1] + 1
+    last_line = layout.last_line(tail := list(records(filled[-TAIL_RECORDS:])))
     within = range(layout.first_line - 1, last_line)
     # A blank line is no row, except in a lone column, where it is a gap.
     rows = np.array(within if len(places) == 1 else [row for row in filled if row in within])
@@ -94,18 +101,17 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
         grid[record.line - 1] if record else [None] * len(grid[0]) for record in (layout.header, layout.units)
     )
 
-    notes = layout.notes(sum(row >= last_line for row in filled[-TAIL_RECORDS:]), len(within) - len(rows))
+    notes = layout.notes(tail, last_line, len(within) - len(rows))
     columns = []
     for place in places:
-        formats = xml and partial(xml.formats, rows, place)
-        column = _column(
-            header[place], [cells[place] for cells in body], formats() if xml and formats and xml.pads_numbers else None
-        )
-        column.unit, column.formats = as_text(units[place]), formats or None
+        column = _column(as_text(_plain(header[place])), [cells[place] for cells in body], xml, rows, place)
+        column.unit = as_text(units[place])
+        if layout.header and not isinstance(header[place], str | None):
+            column.typed_header = _column("", [header[place]], xml, np.array([layout.header.line - 1]), place)
         if unsaved[place] and column.cells.null_count == len(rows):
             column.role = _UNSAVED
         elif unsaved[place]:
-            notes.append(f'{unsaved[place]:,} cells of "{column.header}" left empty, being {_UNSAVED}')
+            notes.append(f'{counted(unsaved[place], "cell")} of "{column.header}" left empty, being {_UNSAVED}')
         if column.header.strip() or column.cells.null_count < len(rows):  # a title may stand over no column
             columns.append(column)
     return Table(path, columns, rows + 1, [f"sheet {sheet.name}", *notes], sheet=sheet.name)

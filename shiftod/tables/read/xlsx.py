@@ -64,10 +64,10 @@ class SheetXml:
         keys = [style.get("numFmtId", "0") for style in styles.iterfind("{*}cellXfs/*")]
         return [own.get(key) or int(key) for key in keys]
 
-    @property
-    def pads_numbers(self) -> bool:
-        """Whether any format gives a number leading zeros, as for postcodes."""
-        return any(re.fullmatch("00+", str(code)) for code in self._codes)
+    def padded_widths(self, rows: Array, place: int) -> list[int]:
+        """How many digits each cell's format pads a number to, as for postcodes. Empty if no format does."""
+        widths = {code: len(str(code)) for code in self._codes if re.fullmatch("00+", str(code))}
+        return [widths.get(code, 0) for code in self.formats(rows, place)] if widths else []
 
     @cached_property
     def _formatted(self) -> dict[int, dict[int, str | int]]:

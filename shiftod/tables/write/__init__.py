@@ -15,7 +15,6 @@ from shiftod.tables.table import INDEX, STREAM, Column, Table, ending_of
 from shiftod.tables.write.delimited import write_delimited
 from shiftod.tables.write.parquet import write_parquet
 from shiftod.tables.write.types import with_type
-from shiftod.tables.write.workbook import check_fits_sheet, write_workbook
 
 _TEXT_ENDINGS = [".csv", ".tsv", ".txt", ""]
 
@@ -73,6 +72,8 @@ class Target:
     def check(self, table: Table, n_added: int) -> None:
         """Refuse, before the fit, a table that the format cannot hold."""
         if ending_of(self.path) == ".xlsx":
+            from shiftod.tables.write.workbook import check_fits_sheet  # XlsxWriter takes a while to import
+
             check_fits_sheet(table, n_added)
 
     def write(self, features: Features, added: dict[str, Any], kept: Flags | None = None) -> None:
@@ -85,6 +86,8 @@ class Target:
 
         def write_to(file: IO[bytes]) -> None:
             if ending == ".xlsx":
+                from shiftod.tables.write.workbook import write_workbook
+
                 write_workbook(file, table, columns)
             elif ending == ".parquet":
                 write_parquet(file, table, columns)

@@ -68,7 +68,7 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
     # Text from a spreadsheet's own kind of file is passed on. Any other must not turn into a formula.
     was_inert = table.dialect is None or (was_list and not is_list)
     quotes_text = any(column.is_quoted for column in columns)
-    quotes_empty = dialect.separator == " " or len(columns) == 1
+    quotes_empty = dialect.quotes_empty or dialect.separator == " " or len(columns) == 1
 
     def quoted(texts: Any, always: bool) -> Any:
         if dialect.separator == ONE_COLUMN:

@@ -8,6 +8,7 @@ import io
 import re
 import zipfile
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -127,10 +128,10 @@ def _formats(column: Column) -> Array:
     return usual if column.formats is None else np.where(np.equal(own := column.formats(), np.array(None)), usual, own)
 
 
-def _spell_rows(columns: list[Column], styles: list[Any], span: slice, first_line: int) -> bytes:
+def _spell_rows(columns: list[Column], styles: dict[Column, Any], span: slice, first_line: int) -> bytes:
     lines = pa.array(np.arange(span.start, span.stop) + first_line).cast(pa.string())
     cells = []
-    for place, (column, style) in enumerate(zip(columns, styles, strict=True)):
+    for place, column in enumerate(columns):
         if column.mixed is None:
             elements = _elements(column.cells[span])
         else:
@@ -138,7 +139,7 @@ def _spell_rows(columns: list[Column], styles: list[Any], span: slice, first_lin
             for rows, part in _parts(Column("", None, mixed=column.mixed[span])):
                 scattered[rows] = _elements(part).to_pylist()
             elements = pa.array(scattered, pa.string())
-        style = style if isinstance(style, str) else style[span]
+        style = styles[column] if isinstance(styles[column], str) else styles[column][span]
         cells.append(joined(f'<c r="{xl_col_to_name(place)}', lines, '"', style, elements).fill_null(""))
     return packed(joined('<row r="', lines, '">', *cells, "</row>"))
 
@@ -162,28 +163,25 @@ def write_workbook(file: IO[bytes], table: Table, columns: list[Column]) -> None
         if column.is_new and (unfit := _find_unfit(column.cells)):
             raise InputError(f'A cell of "{column.name}" {unfit[1]}. Write CSV or Parquet instead.')
     is_same_layout = table.sheet is not None and len(columns) == len(table.columns)
-    keeps_units = is_same_layout and any(column.unit for column in columns) and len(table) < _MOST_ROWS
-    heads = []
-    for column in columns:
-        header = column.header if isinstance(column.header_value, str | None) else column.header_value
-        heads.append(Column.of("", ([header] + [column.unit] * keeps_units) * (table.has_header or not is_same_layout)))
-    formats = [_formats(column) for column in heads + columns]
-    distinct = [list(dict.fromkeys(codes.tolist())) for codes in formats]
+    heads = [[column.typed_header or Column.of("", [column.header]) for column in columns]]
+    if is_same_layout and any(column.unit for column in columns):
+        heads.append([Column.of("", [column.unit]) for column in columns])
+    # A sheet is written as blocks of columns, one under another.
+    blocks = [*heads, columns] if table.has_header or not is_same_layout else [columns]
+    formats = {column: _formats(column) for block in blocks for column in block}
+    distinct = {column: list(dict.fromkeys(codes.tolist())) for column, codes in formats.items()}
     # A date that is too wide for its column would show as ####.
-    widths = [
-        min(40, max(9, len(column.header), *(len(str(code)) for code in codes))) + 2
-        for column, codes in zip(columns, distinct[len(heads) :], strict=True)
-    ]
-    codes = [code for code in dict.fromkeys(code for codes in distinct for code in codes) if code is not None]
+    widths = [min(40, max(9, len(column.header), *map(len, map(str, distinct[column])))) + 2 for column in columns]
+    codes = [code for code in dict.fromkeys(chain(*distinct.values())) if code is not None]
     empty, attributes = _empty_workbook(table.sheet, widths, codes)
-    styles = [
-        attributes[few[0]] if len(few) == 1 else pa.array([attributes[code] for code in each], pa.string())
-        for each, few in zip(formats, distinct, strict=True)
-    ]
+    styles = {
+        column: attributes[few[0]] if len(few) == 1 else pa.array(map(attributes.get, formats[column]), pa.string())
+        for column, few in distinct.items()
+    }
 
-    n_heads, n_rows = len(heads[0].cells), len(columns[0].cells)
+    n_rows = sum(len(block[0].cells) for block in blocks)
     before, after = re.split("<sheetData/>|<sheetData>.*</sheetData>", empty.read(_SHEET).decode())
-    corner = xl_rowcol_to_cell(n_heads + n_rows - 1, len(columns) - 1)
+    corner = xl_rowcol_to_cell(n_rows - 1, len(columns) - 1)
     before = re.sub('<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', before)
     is_huge = 100 * n_rows * len(columns) + 6 * sum(column.cells.nbytes for column in columns) > zipfile.ZIP64_LIMIT
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -192,7 +190,7 @@ def write_workbook(file: IO[bytes], table: Table, columns: list[Column]) -> None
                 archive.writestr(member, empty.read(member))
         with archive.open(_SHEET, "w", force_zip64=is_huge) as sheet:
             sheet.write(f"{before}<sheetData>".encode())
-            sheet.write(_spell_rows(heads, styles[: len(heads)], slice(0, n_heads), 1) if n_heads else b"")
-            spell = partial(_spell_rows, columns, styles[len(heads) :], first_line=n_heads + 1)
-            sheet.writelines(in_pieces(spell, n_rows, 4 * len(columns)))
+            for line, block in enumerate(blocks, 1):
+                spell = partial(_spell_rows, block, styles, first_line=line)
+                sheet.writelines(in_pieces(spell, len(block[0].cells), 4 * len(columns)))
             sheet.write(f"</sheetData>{after}".encode())
