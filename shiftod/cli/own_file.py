@@ -78,6 +78,7 @@ def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -
     from shiftod.errors import InputError
     from shiftod.tables import Reading, read_table
     from shiftod.tables.features import choose_features
+    from shiftod.tables.table import STREAM
 
     reading = Reading(**reading_options(args))
     with stage(f"Reading {args.file}"):
@@ -89,8 +90,9 @@ def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -
     if features.is_text and args.scale not in ("robust", "none"):
         raise InputError("--scale is for numbers, and strings are compared by edit distance. Leave it out.")
     how = "compared by edit distance" if features.is_text else SCALINGS[args.scale]
+    source = "standard input" if table.path == STREAM else table.path
     summary = [
-        f"Read {len(table):,} rows from {table.path}" + (f" ({', '.join(table.notes)})." if table.notes else "."),
+        f"Read {len(table):,} rows from {source}" + (f" ({', '.join(table.notes)})." if table.notes else "."),
         f"Used: {_listed([column.name for column in features.used])}; {how}.",
     ]
     by_reason = defaultdict(list)

@@ -15,6 +15,9 @@ _SPACE = "[ \u00a0\u2009\u202f]"
 _CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|Ft|zł|Kč)"
 _BEFORE = f"[(]?[-+−–]?(?:{_CURRENCY}{_SPACE}*)?[(]?[-+−–]?"
 _AFTER = f"[)]?(?:{_SPACE}*(?:%|{_CURRENCY}))?[-)]?"
+_UNIT = re.compile(
+    f"[0-9]({_SPACE}?(?:[mckµ]?m[²³]?|[mkµ]?g|m?[lL]|ms|min|k?Wh?|k?Pa|k?Hz|°[CF]?|km/h|m/s|lbs?|oz|ft))$"
+)
 _DIGITS = "(?P<digits>[.,]?[0-9](?:.*[0-9])?)"
 
 
@@ -65,6 +68,7 @@ class Spelling(NamedTuple):
     filled: Flags
     valid: dict[str, Flags]  # under each decimal mark
     plain: Floats | None  # the values, if all are written as a program would
+    unit: str = ""  # if one follows every number; it is not in `cells`
 
     @classmethod
     def of(cls, cells: Any) -> "Spelling":
@@ -74,6 +78,11 @@ class Spelling(NamedTuple):
             cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
             plain = _plain_numbers(cells)
         filled = flags(cells.is_valid())
+        found = _UNIT.search(cells[int(filled.argmax())].as_py()) if plain is None else None
+        if found and pc.all(pc.ends_with(cells, found[1])).as_py():
+            bare = cls.of(pc.utf8_slice_codeunits(cells, 0, -len(found[1])))
+            if (bare.valid["."] | bare.valid[","])[filled].all():
+                return bare._replace(unit=found[1])
         if plain is None:
             return cls(cells, filled, {mark: matches(cells, pattern) for mark, pattern in _PATTERNS.items()}, None)
         # One cell that cannot have a decimal comma spares matching the rest.
@@ -95,9 +104,9 @@ class Spelling(NamedTuple):
         return pc.struct_field(pc.extract_regex(self.cells, f"(?P<sign>{_CURRENCY})"), [0])
 
     def signs(self) -> tuple[str, str] | None:
-        """The currency or percent sign before and after the numbers, or None if they do not all have the same."""
-        if self.plain is not None:
-            return "", ""
+        """The currency, percent sign or unit before and after the numbers, or None if they do not all have the same."""
+        if self.plain is not None or self.unit:
+            return "", self.unit
         cells = self.cells.filter(self.valid["."] | self.valid[","])
         around = [f"^[^0-9]*?(?P<sign>{_CURRENCY}{_SPACE}*)", f"(?P<sign>{_SPACE}*(?:%|{_CURRENCY}))[-)]?$"]
         before, after = (pc.struct_field(pc.extract_regex(cells, side), [0]).unique().to_pylist() for side in around)

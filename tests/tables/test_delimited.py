@@ -35,7 +35,7 @@ def test_periods_head_columns(read, header, body):
 @pytest.mark.parametrize(
     "labels", [range(400, 480, 10), range(8), [1, 2, 5, 10, 20, 50, 100, 200], [1950, 1960, 1975, 1990, 2018]]
 )
-@pytest.mark.parametrize("title", ["", "Readings,2024\n\n"])
+@pytest.mark.parametrize("title", ["", "Readings,2024\n\n", "Readings,,,\n"])
 def test_an_axis_heads_columns_of_numbers_alone(read, labels, title):
     rows = np.random.default_rng(0).random((30, len(labels))).round(3).tolist()
     table = read("a.csv", title + "\n".join(",".join(map(str, row)) for row in [labels, *rows]))
@@ -92,7 +92,7 @@ def test_what_surrounds_a_table_is_passed_over_and_told(read, content, note):
             {"column_1": ["1", "2"], "x": ["2.5", "NA"], "y": ["a  b", 'c "d"']},
         ),
         ("x\ty\nMazda\t21\t6\nFiat\t32\t4\n", {"column_1": ["Mazda", "Fiat"], "x": ["21", "32"], "y": ["6", "4"]}),
-        ('"x"\n"1" 2.5\n"2" 3.5\n"3" 1.5\n', {"column_1": ["1", "2", "3"], "x": ["2.5", "3.5", "1.5"]}),
+        ('"x"\n"1" 250\n"2" 350\n"3" 150\n', {"column_1": ["1", "2", "3"], "x": ["250", "350", "150"]}),
         ('a\tb\n"Big" Al\t1\n5" nail\t2\n', {"a": ['"Big" Al', '5" nail'], "b": ["1", "2"]}),
         ("a,b,c\nx,1,2\ny,3,4\nOslo,,\n", {"a": ["x", "y", "Oslo"], "b": ["1", "3", ""], "c": ["2", "4", ""]}),
         ('a,b\n"C:\\dir\\",1\n"x",2\n', {"a": ["C:\\dir\\", "x"], "b": ["1", "2"]}),
@@ -165,8 +165,17 @@ def test_refusals(read, name, content, options, message):
         read(name, content, **options)
 
 
+def test_dashes_under_the_header_are_units(read):
+    assert read("a.csv", "country,a,b,c\n,-,,-\n" + BODY).lines.tolist() == [3, 4, 5, 6]
+
+
+def test_two_years_head_columns_of_counts(read):
+    assert len(read("a.csv", "country,1999,2000\nChad,745,2666\nPeru,37737,80488\nIraq,2122,2137\n")) == 3
+
+
 def test_an_unknown_ending_is_told(read):
-    assert "the ending .out is unknown" in read("a.out", "a,b\n" + ROWS).notes[0]
+    assert "taken for text" in read("a.xls", "a\tb\n1\t2\n").notes[0]
+    assert "taken for text, which the ending .out" in read("a.out", "a,b\n" + ROWS).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -181,6 +190,12 @@ def test_a_measurement_may_be_named_like_a_code(features, header, is_used):
     rows = np.random.default_rng(0).integers(1, 300, (50, 2))
     found = features("a.csv", header + "\n" + "".join(f"{a},{b}\n" for a, b in rows))
     assert len(found.used) == 1 + is_used
+
+
+def test_numbers_may_share_a_unit(features):
+    found = features("a.csv", "length;load\n39,1 mm;5 kg\n;700 g\n2 mm;1 kg\n4 mm;2 kg\n")
+    np.testing.assert_array_equal(found.X, [[39.1], [np.nan], [2], [4]])
+    assert found.left_out == {"load": "text"}
 
 
 def test_numbers_in_order_under_no_are_identifiers(features):

@@ -149,6 +149,19 @@ def test_formulas_never_saved_are_named(features, engine):
     assert '1 cell of "count" left empty, being formulas' in features("a.xlsx").table.notes[-1]
 
 
+def test_a_sheet_of_notes_is_passed_over(read):
+    def save(other):
+        with pd.ExcelWriter("a.xlsx", engine="openpyxl") as book:
+            other.to_excel(book, sheet_name="Other", index=False)
+            FRAME.to_excel(book, sheet_name="Data", index=False)
+
+    save(FRAME[["name"]])
+    assert read("a.xlsx").cells == CELLS
+    save(FRAME)
+    with pytest.raises(InputError, match="--sheet"):
+        read("a.xlsx")
+
+
 def test_saved_formulas_are_their_values(read):
     with xlsxwriter.Workbook("a.xlsx") as book:
         sheet = book.add_worksheet()

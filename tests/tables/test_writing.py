@@ -61,6 +61,11 @@ def test_any_dialect_comes_back_byte_for_byte(convert, seed):
     assert gzip.decompress(convert("a.csv", "b.csv.gz").read_bytes()) == content
 
 
+def test_a_byte_order_is_kept(convert):
+    content = "\ufeffa\n1.5\n2.5\n4.5\n".encode("utf-16-be")
+    assert convert("a.csv", "b.csv", content).read_bytes() == content
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("first", [".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet"])
 @pytest.mark.parametrize("last", [".xlsx", ".parquet"])
@@ -102,7 +107,7 @@ def test_added_columns_follow_the_dialect(convert, name, content, out, written):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", "1.5,7\n2.5,3\n4.5,9\n"),
+        ("a.csv", "1.5,,7\n2.5,,3\n4.5,,9\n"),
         ("a.csv", "a,a\nkg,m\n1.5,7\n2.5,3\n4.5,9\n"),
         ("a.csv", 'a\n1.5\n""\n2.5\n4.5\n'),
         ("a.csv", 'a\n"Oslo, Norway"\nRome\nBern\n'),

@@ -32,7 +32,7 @@ _OPTIONS = {
 
 
 def _reader_for(content: bytes, path: Path, reading: Reading) -> str:
-    if ending_of(path) in _READERS:
+    if ending_of(path) in _READERS and ending_of(path) != ".xls":  # which many programs also give to text
         return _READERS[ending_of(path)]
     opened = (name for opening, name in _OPENINGS.items() if re.match(opening, content[: 2**16], re.DOTALL))
     return "delimited" if reading.sep else next(opened, "delimited")

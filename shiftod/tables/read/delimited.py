@@ -1,5 +1,6 @@
 """Read CSV and its kin, and lists of strings."""
 
+import codecs
 import re
 from dataclasses import replace
 from itertools import islice
@@ -112,12 +113,19 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
     columns[0].role = "row names" if has_row_names else None
     first = (layout.header or layout.body[0]).text
     line_end, byte_order_mark = first[len(first.rstrip("\r\n")) :] or "\n", "\ufeff" * decoded.startswith("\ufeff")
+    if encoding == "UTF-16" and content.startswith(codecs.BOM_UTF16_BE):  # Python would write the other order
+        encoding, byte_order_mark = "UTF-16-BE", "\ufeff"
     dialect = Dialect(separator, line_end, encoding, byte_order_mark, inner_quote, has_row_names=has_row_names)
     dialect = _with_quoting(dialect, layout, columns, mark) if is_quoting else dialect
-    # Padding around a table is no column.
-    columns = [column for column in columns if column.header.strip() or pc.any(pc.not_equal(column.cells, "")).as_py()]
+    for end in 0, -1:  # padding around a table is no column
+        while columns and not columns[end].header.strip() and not pc.any(pc.not_equal(columns[end].cells, "")).as_py():
+            del columns[end]
 
-    notes = [] if ending_of(path) in _TEXT_ENDINGS else [f"taken for text, as the ending {ending_of(path)} is unknown"]
+    notes = (
+        []
+        if ending_of(path) in _TEXT_ENDINGS
+        else [f"taken for text, which the ending {ending_of(path)} does not promise"]
+    )
     parted = "one column" if separator == ONE_COLUMN else f"separated by {dialects.SEPARATORS.get(mark, mark)}"
     notes += [encoding, parted, *layout.notes(tail, last_line, int((is_within & ~kept).sum()))]
     return Table(path, columns, rows.lines[kept], notes, dialect)

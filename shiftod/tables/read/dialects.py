@@ -128,4 +128,6 @@ def _is_one_column_of_numbers(head: list[Record], separator: str, decimal: str |
     """Whether the marks stand inside numbers, as the user, a row that lacks them, or a zero after one shows."""
     rows = [record.cells for record in head]
     is_shown = separator == decimal or any(len(row) == 1 or re.match("0[0-9]", row[1]) for row in rows)
+    if len(rows[-1]) > 1 and any(quoted_cells(head[-1])):
+        return False
     return is_shown and all(is_number(separator.join(row)) for row in rows[len(rows[0]) == 1 :])

@@ -24,7 +24,7 @@ _UNIT = re.compile(
     r"|(?i:units?|pcs|count|percent|min|sec|h|hours?|minutes?|seconds?|days?|years?|met(er|re)s?|grams?|dollars?)"
 )
 _NOTE = re.compile(
-    r"(?i)\s*([#*©†]|//|\(c\)|\(?\d+ (rows?|records?)\b|(data )?(sources?|notes?|quellen?|fuente|fonte|bron)\s*:"
+    r"(?i)\s*([#*©†]|//|```|\(c\)|\(?\d+ (rows?|records?)\b|(data )?(sources?|notes?|quellen?|fuente|fonte|bron)\s*:"
     r"|(copyright|generated|exported|printed|downloaded|last updated|end of)\b.)"
 )
 
@@ -104,6 +104,7 @@ class _Head:
         self.records, self.width = records, usual_width(records)
         self.rows = [(record.cells + [""] * self.width)[: self.width] for record in records]
         self.numeric = [place for place in range(self.width) if self._holds_numbers(place)]
+        self._axes: dict[int, Verdict] = {}
         self.others = sorted(set(range(self.width)) - set(self.numeric))
         self.used = sum(any(row[place].strip() for row in self.rows) for place in range(self.width))
 
@@ -125,11 +126,12 @@ class _Head:
         return any(row[place] == cell for row in self.rows[at + 1 :] for place, cell in words)
 
     def _axis(self, at: int) -> Verdict:
-        places = self._numbers_and_words(at)[0]
-        if not places or self._recurs(at):
-            return "data"
-        labels, *below = ([row[place] for place in places] for row in self.rows[at:])
-        return judge_axis(labels, below, is_alone=self.used == len(places))
+        if at not in self._axes:
+            places = self._numbers_and_words(at)[0]
+            labels, *below = ([row[place] for place in places] for row in self.rows[at:])
+            is_possible = places and not self._recurs(at)
+            self._axes[at] = judge_axis(labels, below, is_alone=self.used == len(places)) if is_possible else "data"
+        return self._axes[at]
 
     def _is_plain_header(self, at: int) -> bool:
         numbers, words = self._numbers_and_words(at)
@@ -147,9 +149,12 @@ class _Head:
             # A header stays one, though a row of words follows further down.
             is_over_data = self._is_plain_header(at) and filled > 1 and bool(self._numbers_and_words(at + 1)[0])
             return not is_over_data and (filled < self.used - 1 or filled == 1 or is_odd)
+        if filled < self.used - 1 and any(
+            self._axis(later) == "header" for later in range(len(self.rows))[at + 1 : at + 4]
+        ):
+            return True
         if numbers and not words:
-            is_short = filled < self.used - 1 and at + 2 < len(self.rows)
-            return is_short and any(self._axis(later) == "header" for later in (at + 1, at + 2))
+            return False
         if len(record.cells) == self.width:  # with no header below, it may be a row with gaps
             return filled == 1 and self.used > 2 and bool(record.cells[0].strip()) and not self._recurs(at)
         return (filled == 1 and not self._heads_row_names(at)) or len(record.cells) < self.used - 1
@@ -162,10 +167,11 @@ class _Head:
         numbers, words = self._numbers_and_words(at)
         units = sum(bool(_UNIT.fullmatch(word)) for word in words)
         is_blank_beside = bool(self.others) and not any(self.rows[at][place].strip() for place in self.others)
-        if not at or numbers or not words or self._recurs(at) or self.records[at - 1].filled() < max(1, self.used - 1):
+        if not at or numbers or self._recurs(at) or self.records[at - 1].filled() < max(1, self.used - 1):
             return False
+        is_dashes = {self.rows[at][place].strip() for place in self.numeric} - {""} == {"-"}  # for "no unit"
         is_under_header = not self._numbers_and_words(at - 1)[0] or self._axis(at - 1) == "header"
-        return is_under_header and (2 * units >= len(words) or (is_blank_beside and units > 0))
+        return is_under_header and (2 * units >= max(1, len(words)) or (is_blank_beside and (units > 0 or is_dashes)))
 
     def judge(self, at: int, is_delimited: bool) -> Verdict:
         """Whether the table's first record is a header."""

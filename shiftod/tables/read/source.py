@@ -56,7 +56,8 @@ def read_bytes(path: Path) -> bytes:
         with gzip.open(io.BytesIO(content)) as packed:
             # The last four bytes give the size, but only modulo 4 GiB and if nothing was cut off.
             stated = int.from_bytes(content[-4:], "little")
-            check_size(path, stated if stated < 1032 * len(content) else 0)  # gzip packs no tighter
+            if LARGEST_FILE < stated < 1032 * len(content):  # gzip packs no tighter
+                raise InputError(f"{path} is cut off, or holds over 2 GiB unpacked, the limit for one file.")
             return _drain(packed, path)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}.") from None

@@ -28,6 +28,11 @@ def _repeated_cells(xml: bytes) -> int:
     return sum(int(count) * row.count(b"office:value-type") for count, row in rows)
 
 
+def _has_numbers(sheet: Any) -> bool:
+    """Whether a sheet may hold a table of numbers, and not just notes on one."""
+    return sum(any(type(cell) in (int, float) for cell in row) for row in sheet.to_python(nrows=200)) >= 3
+
+
 def _choose_sheet(content: bytes, path: Path, wanted: str | None) -> tuple[Any, SheetXml | None]:
     archive = open_zip(content, path) if content.startswith(b"PK") else None
     if archive and "content.xml" in archive.namelist():
@@ -44,7 +49,8 @@ def _choose_sheet(content: bytes, path: Path, wanted: str | None) -> tuple[Any, 
             xml.check_extent(path)
         if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height:
             filled[name] = sheet, xml
-    if len(filled) > 1:
+    tables = {name: found for name, found in filled.items() if len(filled) > 1 and _has_numbers(found[0])}
+    if len(filled := tables or filled) > 1:
         raise InputError(f"{path} has several sheets with data: {', '.join(filled)}. Choose one with --sheet.")
     if not filled:
         raise InputError(f"{path} is empty.")

@@ -13,7 +13,7 @@ def _as_stored(column: Column) -> Any:
     """The cells in the type that the file had. Shifted whole numbers that are no longer whole become floats."""
     kind, cells = column.stored_as.type if column.stored_as is not None else column.cells.type, column.cells
     try:
-        return cells.cast(kind)
+        return cells if pa.types.is_boolean(kind) else cells.cast(kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return cells
 
