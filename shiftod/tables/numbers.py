@@ -107,7 +107,7 @@ class Spelling(NamedTuple):
         """The currency, percent sign or unit before and after the numbers, or None if they do not all have the same."""
         if self.plain is not None or self.unit:
             return "", self.unit
-        cells = self.cells.filter(self.valid["."] | self.valid[","])
+        cells = self.cells.filter(pa.array(self.valid["."] | self.valid[","]))
         around = [f"^[^0-9]*?(?P<sign>{_CURRENCY}{_SPACE}*)", f"(?P<sign>{_SPACE}*(?:%|{_CURRENCY}))[-)]?$"]
         before, after = (pc.struct_field(pc.extract_regex(cells, side), [0]).unique().to_pylist() for side in around)
         return (before[0] or "", after[0] or "") if len(before) == len(after) == 1 else None

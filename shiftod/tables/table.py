@@ -104,7 +104,9 @@ class Column:
     def filter(self, kept: Flags) -> "Column":
         """The column with only some of its rows."""
         formats, mixed = self.formats, None if self.mixed is None else self.mixed[kept]
-        return replace(self, cells=self.cells.filter(kept), mixed=mixed, formats=formats and (lambda: formats()[kept]))
+        return replace(
+            self, cells=self.cells.filter(pa.array(kept)), mixed=mixed, formats=formats and (lambda: formats()[kept])
+        )
 
     def text(self, row: int) -> str:
         """A cell, as messages and pages show it."""

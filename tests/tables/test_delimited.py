@@ -118,6 +118,7 @@ def names(*words, count=40):
     ("words", "encoding", "told"),
     [
         (["Łódź", "東京"], "utf-8", "UTF-8"),
+        (["Rome"], "ascii", "UTF-8"),
         (["Łódź"], "utf-8-sig", "UTF-8-SIG"),
         (["Łódź"], "utf-16", "UTF-16"),
         (["Łódź"], "utf-16-be", "UTF-16-BE"),
@@ -145,7 +146,7 @@ def test_a_named_encoding_is_obeyed(read):
     [
         *(
             ("a.csv", names(word).encode() + b"caf\xe9,1\n", {}, "line 43: the byte 0xe9")
-            for word in ["ü", "Łódź", "東京", "Σ"]
+            for word in ["ü", "Łódź", "東京", "Σ", "😀"]
         ),
         ("a.csv", names("é").encode("cp1252"), {"encoding": "utf-8"}, "line 42: the byte 0xe9 is not utf-8"),
         ("a.csv", names("é").encode("utf-16") + b"\0\xd8x\0", {"encoding": "utf-16"}, "line 43"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.errors import InputError
@@ -107,7 +108,7 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
 
     units = [""] * has_row_names + (layout.units.cells if layout.units else []) + [""] * len(names)
     columns = [
-        Column(name, cells if kept.all() else cells.filter(kept), is_untyped=True, unit=unit)
+        Column(name, cells if kept.all() else cells.filter(pa.array(kept)), is_untyped=True, unit=unit)
         for name, cells, unit in zip(names, rows.columns, units, strict=False)
     ]
     columns[0].role = "row names" if has_row_names else None

@@ -129,7 +129,7 @@ def check_quotes(rows: Rows, separator: str, path: Path) -> None:
         is_tall = flags(pc.match_substring_regex(cells, LINE_END))
         suspects += [
             (line, cell)
-            for line, cell in zip(rows.lines[is_tall], cells.filter(is_tall).to_pylist(), strict=True)
+            for line, cell in zip(rows.lines[is_tall], cells.filter(pa.array(is_tall)).to_pylist(), strict=True)
             if cell.count(separator) >= len(rows.columns) - 1
         ]
     if lines := [line for line, cell in suspects if _holds_rows(cell, separator)]:

@@ -17,9 +17,12 @@ from shiftod.tables.table import STREAM
 LARGEST_FILE = 2**31 - 1  # bytes, unpacked
 CELL_BYTES = 8  # what a cell takes as a number, however tightly its file packs it
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # What Windows-1252 makes of UTF-8's letters and punctuation, as in "Ã©". No language writes these.
-_GARBLED = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xe0-\xed][\x80-\xbf]{2}){2}")
+_GARBLED = re.compile(
+    rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|(?:\xe1[\xba\xbb]|\xe2[\x80-\x9f]|\xf0\x9f)[\x80-\xbf]"
+    rb"|(?:[\xd2-\xdb][\x80-\xbf]|[\xe0-\xed][\x80-\xbf]{2}){2}"
+)
 
 
 def check_size(path: Path, size: float) -> None:
@@ -66,7 +69,7 @@ def read_bytes(path: Path) -> bytes:
 def decode(content: bytes, path: Path, named: str | None) -> tuple[str, str]:
     """The text and its encoding. No byte is ever replaced or dropped."""
     encoding = named or chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
-    encoding = encoding or "utf-8"
+    encoding = named or ("utf-8" if encoding in (None, "ascii") else str(encoding))
     try:
         if not named and encoding == "Windows-1252" and _GARBLED.search(content):
             content.decode("utf-8")  # it is damaged UTF-8, and this finds the place
@@ -77,6 +80,6 @@ def decode(content: bytes, path: Path, named: str | None) -> tuple[str, str]:
         before = error.object[: error.start].decode(error.encoding.replace("charmap", "latin-1"), "replace")
         line = max(before.count("\n"), before.count("\r")) + 1
         raise InputError(
-            f"{path}, line {line}: the byte 0x{error.object[error.start]:02x} is not {named or 'UTF-8'}. "
+            f"{path}, line {line}: the byte 0x{error.object[error.start]:02x} is not {named or error.encoding}. "
             "Mend it, or name the file's encoding with --encoding. If the file is binary, save it as CSV or xlsx."
         ) from None

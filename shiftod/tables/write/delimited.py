@@ -37,8 +37,11 @@ def _defused(texts: Any) -> Any:
     """Text that a spreadsheet would not run. A number or a dash for a gap is no formula."""
     if not (suspects := matches(texts, "^[-=+@\t\r]")).any():
         return texts
-    safe = [text if is_number(text) or is_missing(text) else inert(text) for text in texts.filter(suspects).to_pylist()]
-    return pc.replace_with_mask(texts, suspects, pa.array(safe, pa.string()))
+    safe = [
+        text if is_number(text) or is_missing(text) else inert(text)
+        for text in texts.filter(pa.array(suspects)).to_pylist()
+    ]
+    return pc.replace_with_mask(texts, pa.array(suspects), pa.array(safe, pa.string()))
 
 
 def _quoted(texts: Any, dialect: Dialect, always: bool, quotes_empty: bool) -> Any:

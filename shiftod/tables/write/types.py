@@ -57,7 +57,7 @@ def _numbers(column: Column, spelling: Spelling, mark: str, may_mix: bool) -> Co
     if signs is None or (is_word.any() and not may_mix):
         return column
     values = spelling.values(mark)
-    is_whole = not matches(spelling.cells.filter(is_number), f"[{mark}a-zA-Z%]").any()
+    is_whole = not matches(spelling.cells.filter(pa.array(is_number)), f"[{mark}a-zA-Z%]").any()
     if is_whole and np.nanmax(np.abs(values)) >= 2**53:  # a float would lose digits
         exact = _cast(spelling.cells, pa.int64())
         return column if exact is None else replace(column, cells=exact, mixed=None)
