@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections import Counter, defaultdict
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from shiftod.analysis.detection import Detection
     from shiftod.analysis.preparation import Prepared
     from shiftod.core.arrays import Array
+    from shiftod.tables.table import Reading, Table
     from shiftod.tables.write import Target
 
 _LISTED_NAMES = 30
@@ -70,19 +72,33 @@ def open_target(args: argparse.Namespace, suffix: str) -> "Target":
     return target
 
 
+def _read_while_importing(path: Path, reading: "Reading") -> "Table":
+    """The detectors take a second to import, in which another core can parse a large file."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from shiftod.tables import read_table
+
+    for shared in "pandas", "scipy.sparse":  # two threads that import one package can see it half made
+        import_module(shared)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, "shiftod.analysis.detection")
+        return read_table(path, reading, strict=True)
+
+
 def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -> tuple["Prepared", list[str]]:
     """Read and prepare the file, and print and give what was made of it. `target` must fit `n_added` more columns."""
-    from shiftod.analysis.preparation import prepare
     from shiftod.cli.terminal import say, stage
-    from shiftod.datasets.scaling import SCALINGS
     from shiftod.errors import InputError
-    from shiftod.tables import Reading, read_table
+    from shiftod.tables import Reading
     from shiftod.tables.features import choose_features
     from shiftod.tables.table import STREAM
 
     reading = Reading(**reading_options(args))
     with stage(f"Reading {args.file}"):
-        table = read_table(args.file, reading, strict=True)
+        table = _read_while_importing(args.file, reading)
+        from shiftod.analysis.preparation import prepare
+        from shiftod.datasets.scaling import SCALINGS
+
         if target:
             target.check(table, n_added)
         features = choose_features(table, reading)

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from shiftod.core.arrays import Floats
 from shiftod.errors import InputError
-from shiftod.estimators.checks import LARGEST_VALUE
 from shiftod.tables.numbers import Spelling, flags, matches
 from shiftod.tables.table import Column, Reading, Table
 
 ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
 LABEL_NAMES = {"label", "labels", "outlier", "is_outlier", "anomaly", "is_anomaly", "class", "target", "y"}
 _MOST_CLASSES = 20
+_LARGEST_CODE = 1e40  # a whole number past it is a quantity, or inf
 _IDENTIFIER = re.compile(
     r"^(#|no|nr|row|index|idx|unnamed.*|rownames|index level 0)$|^id "
     r"|(^|(?<! of) )(id|uuid|key|code|zip|postcode|zipcode|phone|sku|ean|isbn)$"
@@ -132,13 +132,13 @@ class ColumnReader:
         if is_whole and _IDENTIFIER.search(words):
             is_two_faced = _TWO_FACED.search(words) or re.search(r"[a-z].*[\W_]NO$", column.name)
             is_paired = any(re.search(name, words) for name in self._paired)
-            if not is_paired and (not is_two_faced or _looks_like_codes(values.clip(-1e30, 1e30))):
+            if not is_paired and (not is_two_faced or _looks_like_codes(values)):
                 return "identifiers"
         if values.min() == values.max() and (
             column.name not in self.spellings or len(values) == self.spellings[column.name].filled.sum()
         ):
             return "constant"
-        if not is_whole or np.abs(values).max() > LARGEST_VALUE:  # `numbers` refuses the latter
+        if not is_whole or np.abs(values).max() > _LARGEST_CODE:
             return None
         if _is_compact_date(values) or ("time" in words.split() and values.min() > 9e8):
             return "dates"
@@ -181,6 +181,8 @@ class ColumnReader:
 
     def numbers(self, column: Column) -> Floats:
         """A column's values. Any cell that is neither a number nor empty is an error."""
+        from shiftod.estimators.checks import LARGEST_VALUE  # reading starts before scikit-learn is loaded
+
         advice = f'Fix the cell, or pass --ignore "{column.name}".'
         if column.role and column.cells.null_count == len(column.cells):
             raise InputError(f'{self.table.path}: column "{column.name}" has only {column.role}.')

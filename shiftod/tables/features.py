@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 
 from shiftod.core.arrays import Array, Flags
 from shiftod.core.levenshtein import LONGEST
-from shiftod.datasets.dataset import Dataset
 from shiftod.errors import InputError
 from shiftod.tables.columns import LABEL_NAMES, ColumnReader
 from shiftod.tables.numbers import flags
 from shiftod.tables.read import read_table
 from shiftod.tables.table import Column, Reading, Table
+
+if TYPE_CHECKING:
+    from shiftod.datasets.dataset import Dataset
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|min(imum)?|max(imum)?|count|std|sd):?")
@@ -153,8 +156,10 @@ def choose_features(table: Table, reading: Reading) -> Features:
     return Features(table, reader, used, X, left_out, is_outlier, n_totals)
 
 
-def read_labelled(path: Path, reading: Reading) -> tuple[Dataset, Features]:
+def read_labelled(path: Path, reading: Reading) -> tuple["Dataset", Features]:
     """A file as a data set for sweeps. Its label column is found by name, unless `reading` gives it."""
+    from shiftod.datasets.dataset import Dataset  # reading starts before scikit-learn is loaded
+
     table = read_table(path, reading)
     if reading.label is None:
         named = [column.name for column in table.columns if column.name.lower() in LABEL_NAMES]

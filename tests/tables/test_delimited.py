@@ -64,6 +64,7 @@ ROWS = "1.5,7\n2.5,3\n4.5,9\n"
     [
         ("a,b\nkg,m/s\n" + ROWS, "units on line 2"),
         ("Trial 4\na,b\n[mm],(°C)\n" + ROWS, "units on line 3"),
+        ("a,b\nKelvin,knots\n" + ROWS, "units on line 2"),
         ("a,b\n,%\n" + ROWS, "units on line 2"),
         ("a,b\n" + ROWS + "Source: World Bank\n", "1 footnote skipped"),
         ("a,b\n" + ROWS + "Source: World Bank, 2020\n", "1 footnote skipped"),

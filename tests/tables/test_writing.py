@@ -126,6 +126,7 @@ def test_a_table_that_gains_no_column_keeps_its_layout(convert, name, content):
         (["+4712345678", "+4712345679", "+4712345670"], "+4712345678", "General"),
         (["12345678901234567890123", "1", "2"], "12345678901234567890123", "General"),
         (['"$1,200.50"', "$3.25", "$4.00"], 1200.5, '"$"#,##0.00'),
+        (["12E3", "13E4", "14E5"], "12E3", "General"),
         (["$5", "€6", "$7"], "$5", "General"),
         (["7.0%", "12.5%", "3.1%"], 0.07, "0.0%"),
         (["TRUE", "FALSE", "TRUE"], True, "General"),
@@ -232,14 +233,25 @@ def test_a_pandas_index_is_kept_and_not_scored(convert, features, index):
     assert convert("a.parquet", "b.csv").read_text().split("\n")[0].endswith(",size,count,kind")
 
 
+def test_periods_are_written_as_they_show(convert):
+    pd.DataFrame({"size": SIZES}, pd.period_range("2024", periods=3, freq="Q")).to_parquet("a.parquet")
+    assert convert("a.parquet", "b.csv").read_text() == ",size\n2024Q1,1.5\n2024Q2,2.5\n2024Q3,4.5\n"
+
+
 def test_string_views(convert, features):
-    table = pa.table({"name": pa.array(["a", "b", "c"], pa.string_view()), "size": SIZES})
+    table = pa.table(
+        {
+            "name": pa.array(["a", "b", "c"], pa.string_view()),
+            "tags": pa.array([["x"], [], None], pa.list_(pa.string_view())),
+            "size": SIZES,
+        }
+    )
     try:
         parquet.write_table(table, "a.parquet")
     except pa.ArrowNotImplementedError:
         pytest.skip("this pyarrow cannot write string views")
     assert features("a.parquet", text="name").X.tolist() == ["a", "b", "c"]
-    assert parquet.read_table(convert("a.parquet", "b.parquet")).equals(table)
+    assert parquet.read_table(convert("a.parquet", "b.parquet", kept=np.ones(3, bool))).equals(table)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import codecs
 import re
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -58,7 +57,7 @@ def _choose_separator(text: str, path: Path, reading: Reading) -> tuple[str, boo
 
 def _check_text(text: str, content: bytes, path: Path, reading: Reading) -> None:
     head = text[: 2**16]
-    if len(set(re.findall("[\0-\x08\x0e-\x1f]", head))) > 8 or head.count("\0") > 0.4 * len(head):
+    if len(set(re.findall("[\0-\x08\x0e-\x1f]", head))) > 8 or len(re.findall("[^\0]\0", head)) > 0.4 * len(head):
         raise InputError(
             f"{path} is binary, not text. Save it as CSV, xlsx or Parquet; if it is text, pass --encoding."
         )
@@ -93,8 +92,7 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
     layout = find_layout(take_head(dialects.split_records(text, mark)), path, reading.header, is_quoting)
     names, has_row_names = _names(layout)
 
-    start = sum(len(line[0]) for line in islice(dialects.LINE.finditer(text), layout.first_line - 1))
-    rows = Rows(text[start:], mark, is_quoting, len(names), layout.first_line)
+    rows = Rows(text, mark, is_quoting, len(names), layout.first_line)
     check_quotes(rows, mark, path)
     tail = rows.tail()
     last_line = layout.last_line(tail)

@@ -73,7 +73,7 @@ class Layout:
 
     def last_line(self, tail: list[Record]) -> int:
         """The line of the last row, above any notes such as "Source: ...". `tail` has the last filled records."""
-        last = tail[-1].line
+        last, longest = tail[-1].line, max(len(row.cells[0]) for row in self.body[: len(self.body) // 2 + 1])
         for above, record in reversed(list(pairwise(tail))):
             first = next(cell for cell in record.cells if cell.strip())
             numbers = [cell for place, cell in enumerate(record.cells) if place in self.numeric and is_number(cell)]
@@ -82,7 +82,8 @@ class Layout:
             is_cut_off = is_marked and ":" in first and len(numbers) < max(2, len(self.numeric))  # "Source: UN, 2020"
             if not self.numeric or is_number(first) or (numbers and is_whole and not is_cut_off):
                 break
-            is_prose = len(first.split()) > 2 and not numbers and (not is_whole or 0 in self.numeric)
+            is_long = record.filled() == 1 and len(first) > 20 + longest
+            is_prose = len(first.split()) > 2 and not numbers and (not is_whole or 0 in self.numeric or is_long)
             is_set_apart = record.line > above.line + 1 and record.filled() == 1 < self.body[0].filled()
             if is_marked or is_prose or (is_set_apart and self.body[1:] and self.body[1].line == self.body[0].line + 1):
                 last = above.line
@@ -164,14 +165,20 @@ class _Head:
         return self.width == 2 and all(record.text.startswith('"') for record in self.records[at:])
 
     def is_units(self, at: int) -> bool:
+        """Whether a record under the header gives units, and is no row whose cells are bad."""
         numbers, words = self._numbers_and_words(at)
-        units = sum(bool(_UNIT.fullmatch(word)) for word in words)
-        is_blank_beside = bool(self.others) and not any(self.rows[at][place].strip() for place in self.others)
         if not at or numbers or self._recurs(at) or self.records[at - 1].filled() < max(1, self.used - 1):
             return False
-        is_dashes = {self.rows[at][place].strip() for place in self.numeric} - {""} == {"-"}  # for "no unit"
-        is_under_header = not self._numbers_and_words(at - 1)[0] or self._axis(at - 1) == "header"
-        return is_under_header and (2 * units >= max(1, len(words)) or (is_blank_beside and (units > 0 or is_dashes)))
+        if self._numbers_and_words(at - 1)[0] and self._axis(at - 1) != "header":
+            return False
+        if 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= max(1, len(words)):
+            return True
+        # Units that are not known pass if the record has nothing else. A dash stands for no unit.
+        marks, beside = (
+            {self.rows[at][place].strip().lower() for place in part} for part in (self.numeric, self.others)
+        )
+        is_dashes = bool(beside) and marks - {""} == {"-"}
+        return beside <= {"", "-", "unit", "units"} and (is_dashes or len(set(words)) > 1)
 
     def judge(self, at: int, is_delimited: bool) -> Verdict:
         """Whether the table's first record is a header."""

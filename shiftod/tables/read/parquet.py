@@ -18,6 +18,15 @@ _VIEWS = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # which
 _TEXTS = [pa.string(), pa.large_string(), pa.binary(), pa.large_binary(), *_VIEWS]
 
 
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([part.with_type(_without_views(part.type)) for part in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        item = kind.value_field.with_type(_without_views(kind.value_type))
+        return pa.list_(item) if pa.types.is_list(kind) else pa.large_list(item)
+    return next((plain for view, plain in _VIEWS.items() if kind == view), kind)
+
+
 def _stated_size(file: parquet.ParquetFile) -> int:
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
@@ -83,11 +92,12 @@ def read(content: bytes, path: Path, _: Reading) -> Table:
     metadata, roles = dict(table.schema.metadata or {}), dict.fromkeys(keys, "names of folders")
     if pandas := table.schema.pandas_metadata:
         table = _spell_out_index(table, pandas)
+        roles |= {each.get("field_name"): "dates" for each in pandas["columns"] if "period[" in str(each["numpy_type"])}
         roles |= {name: INDEX for name in pandas["index_columns"] if isinstance(name, str)}
         metadata[b"pandas"] = json.dumps(pandas).encode()
     columns = []
     for stored, cells in zip(table.schema, table.columns, strict=True):
         role = roles.get(stored.name, "categories" if pa.types.is_dictionary(stored.type) else None)
-        cells = cells.cast(_VIEWS[stored.type]) if stored.type in list(_VIEWS) else cells
+        cells = cells if (kind := _without_views(stored.type)) == stored.type else cells.cast(kind)
         columns.append(Column(stored.name, cells, role, stored_as=stored))
     return Table(path, columns, metadata=metadata)

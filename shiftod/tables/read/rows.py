@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def unused_character(text: str) -> str:
     return next(character for character in map(chr, range(31, 13, -1)) if character not in text)
 
 
-def _parse(content: bytes, separator: str, has_quotes: bool, width: int) -> tuple[pa.Table, list[Any]]:
+def _parse(content: pa.Buffer, separator: str, has_quotes: bool, width: int) -> tuple[pa.Table, list[Any]]:
     """The rows that have `width` cells, as text, and pyarrow's account of the others."""
     names = [str(place) for place in range(width)]
     reading = csv.ReadOptions(column_names=names, block_size=2**22)
@@ -53,7 +54,9 @@ class Rows:
     def __init__(self, text: str, separator: str, is_quoting: bool, width: int, first_line: int) -> None:
         # pyarrow wants a separator, and of one byte.
         mark = separator if separator.isascii() and separator != ONE_COLUMN else unused_character(text)
-        content = (text if separator in (mark, ONE_COLUMN) else text.replace(separator, mark)).encode()
+        text = text if separator in (mark, ONE_COLUMN) else text.replace(separator, mark)
+        start = sum(len(line[0].encode()) for line in islice(dialects.LINE.finditer(text), first_line - 1))
+        content = pa.py_buffer(text.encode())[start:]
         has_quotes = is_quoting and '"' in text
         table, invalid = _parse(content, mark, has_quotes, width)
         self.columns = [cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table.columns]

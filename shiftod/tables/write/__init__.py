@@ -13,7 +13,7 @@ from shiftod.files import atomic, check_writable
 from shiftod.tables.features import Features
 from shiftod.tables.table import INDEX, STREAM, Column, Table, ending_of
 from shiftod.tables.write.delimited import write_delimited
-from shiftod.tables.write.parquet import write_parquet
+from shiftod.tables.write.parquet import spell_out_periods, write_parquet
 from shiftod.tables.write.types import with_type
 
 _TEXT_ENDINGS = [".csv", ".tsv", ".txt", ""]
@@ -79,6 +79,8 @@ class Target:
     def write(self, features: Features, added: dict[str, Any], kept: Flags | None = None) -> None:
         """Write the rows that are `kept`, by default all, with the `added` columns after the table's own."""
         table, ending = features.table, ending_of(self.path)
+        if table.metadata and ending != ".parquet":
+            table = replace(table, columns=[spell_out_periods(column, table) for column in table.columns])
         if ending not in _TEXT_ENDINGS:
             typed = [with_type(column, features.reader, ending == ".xlsx") for column in table.columns]
             table = replace(table, columns=typed)

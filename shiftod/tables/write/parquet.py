@@ -2,11 +2,26 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import IO, Any
 
 import pyarrow as pa
 
+from shiftod.tables.numbers import flags
 from shiftod.tables.table import Column, Table
+
+
+def spell_out_periods(column: Column, table: Table) -> Column:
+    """For another format, give as text a column of pandas's periods, which Parquet holds as counts since 1970."""
+    described = json.loads(table.metadata.get(b"pandas", "{}")).get("columns", []) if column.role else []
+    kinds = [str(each["numpy_type"]) for each in described if each.get("field_name") == column.header]
+    if not kinds or not kinds[0].startswith("period["):
+        return column
+    import pandas as pd
+
+    counts = getattr(column.cells, "storage", column.cells)
+    periods = pd.arrays.PeriodArray(counts.fill_null(0).to_numpy(), dtype=pd.api.types.pandas_dtype(kinds[0]))
+    return replace(column, cells=pa.array(list(map(str, periods)), mask=flags(counts.is_null())))
 
 
 def _as_stored(column: Column) -> Any:

@@ -14,7 +14,7 @@ from shiftod.tables.columns import ColumnReader
 from shiftod.tables.numbers import Spelling, matches
 from shiftod.tables.table import Column
 
-_CODE = r"^[-+]?0[0-9]|^\+[0-9 ]{7,}$"  # leading zeros, or a phone number
+_CODE = r"^[-+]?0[0-9]|^\+[0-9 ]{7,}$|^[0-9]{2,}E[0-9]+$"  # as in 007, +4712345678 and 12E3
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _CALENDARS = ["%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
 _CALENDARS += [day.replace("%b", month) for day in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y") for month in ("%b", "%B")]
