@@ -75,6 +75,8 @@ class Spelling(NamedTuple):
         plain = _plain_numbers(cells)
         if plain is None or np.isnan(plain).any():
             cells = pc.utf8_trim_whitespace(cells)
+            if (is_wide := matches(cells, "[０-９]")).any():  # digits as East Asian keyboards type them
+                cells = pc.if_else(pa.array(is_wide), pc.utf8_normalize(cells, "NFKC"), cells)
             cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
             plain = _plain_numbers(cells)
         filled = flags(cells.is_valid())

@@ -200,5 +200,9 @@ def test_numbers_may_share_a_unit(features):
     assert found.left_out == {"load": "text"}
 
 
+def test_wide_digits_are_digits(features):
+    assert features("a.csv", "a,b\n1,5\n4,１２．５\n2,7\n").X[:, 1].tolist() == [5, 12.5, 7]
+
+
 def test_numbers_in_order_under_no_are_identifiers(features):
     assert features("a.csv", "No,x\n1,5.5\n2,3.5\n7,4.5\n").left_out == {"No": "identifiers"}

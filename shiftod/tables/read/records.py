@@ -17,7 +17,8 @@ _SPACE = re.compile(r"\s*")
 
 def _documents(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each value at the top of the file, with its line."""
-    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    decoder = json.JSONDecoder(object_hook=lambda record: record)  # a call to Python lets Ctrl-C and progress through
+    line, start, end = 1, 0, 0
     while (next_start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, start = line + text.count("\n", start, next_start), next_start
         try:
