@@ -50,7 +50,7 @@ def _flatten(prepared: Prepared, rows: Floats, ends: Floats) -> tuple[Floats, Fl
 def _shifts(prepared: Prepared, detection: Detection) -> Figure:
     ranks, flagged = detection.ranks[prepared.usable], detection.is_outlier[prepared.usable]
     drawn = np.flatnonzero((ranks <= _ARROWS) | (np.arange(len(ranks)) % (len(ranks) // _DRAWN_ROWS + 1) == 0))
-    starts, ends, names = _flatten(prepared, prepared.X[drawn], detection.ends[drawn])
+    starts, ends, names = _flatten(prepared, prepared.X[drawn], detection.ends(drawn))
     flagged, moving = flagged[drawn], ranks[drawn] <= min(_ARROWS, max(flagged.sum(), 20))
     figure, (axes,) = panels([f"Where the top {moving.sum()} rows shift to ({len(drawn):,} rows drawn)"], size=(8, 5))
     mark(axes, starts[~flagged], INLIERS, "Other rows", s=9)
@@ -70,17 +70,17 @@ def write_detection_page(prepared: Prepared, detection: Detection, summary: list
     rows = [
         {
             "flagged": detection.is_outlier[row],
-            "cells": [detection.ranks[row], table.line(row), f"{detection.scores[row]:.4g}", detection.reasons[row]]
-            + [column.text(row) for column in columns],
+            "cells": [detection.ranks[row], table.line(row), f"{detection.scores[row]:.4g}"]
+            + [printable(text) for text in (detection.reasons[row], *(column.text(row) for column in columns))],
         }
         for row in detection.top(_LISTED_ROWS)
     ]
-    header = ["Rank", "Where", "Score", "Reason", *(column.name for column in columns)]
+    header = ["Rank", "Where", "Score", "Reason", *(printable(column.name) for column in columns)]
     write_page(
         "detection.html",
         path,
-        title=f"Outliers in {table.path.name}",
-        summary=summary,
+        title=printable(f"Outliers in {table.path.name}"),
+        summary=list(map(printable, summary)),
         pictures=pictures,
         header=header,
         rows=rows,

@@ -15,6 +15,9 @@ _SPACE = "[ \u00a0\u2009\u202f]"
 _CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|Ft|zł|Kč)"
 _BEFORE = f"[(]?[-+−–]?(?:{_CURRENCY}{_SPACE}*)?[(]?[-+−–]?"
 _AFTER = f"[)]?(?:{_SPACE}*(?:%|{_CURRENCY}))?[-)]?"
+_UNIT = re.compile(
+    f"[0-9]({_SPACE}?(?:[mckµ]?m[²³]?|[mkµ]?g|m?[lL]|ms|min|k?Wh?|k?Pa|k?Hz|°[CF]?|km/h|m/s|lbs?|oz|ft))$"
+)
 _DIGITS = "(?P<digits>[.,]?[0-9](?:.*[0-9])?)"
 
 
@@ -50,6 +53,14 @@ def matches(cells: Any, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(cells, pattern))
 
 
+def _plain_numbers(cells: Any) -> Floats | None:
+    try:
+        cells[:100].cast(pa.float64())  # pyarrow is slow to fail on a long column
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
 class Spelling(NamedTuple):
     """A column of text, seen as numbers."""
 
@@ -57,15 +68,24 @@ class Spelling(NamedTuple):
     filled: Flags
     valid: dict[str, Flags]  # under each decimal mark
     plain: Floats | None  # the values, if all are written as a program would
+    unit: str = ""  # if one follows every number; it is not in `cells`
 
     @classmethod
     def of(cls, cells: Any) -> "Spelling":
-        cells = pc.utf8_trim_whitespace(cells)
-        cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+        plain = _plain_numbers(cells)
+        if plain is None or np.isnan(plain).any():
+            cells = pc.utf8_trim_whitespace(cells)
+            if (is_wide := matches(cells, "[０-９]")).any():  # digits as East Asian keyboards type them
+                cells = pc.if_else(pa.array(is_wide), pc.utf8_normalize(cells, "NFKC"), cells)
+            cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+            plain = _plain_numbers(cells)
         filled = flags(cells.is_valid())
-        try:
-            plain = np.asarray(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
+        found = _UNIT.search(cells[int(filled.argmax())].as_py()) if plain is None else None
+        if found and pc.all(pc.ends_with(cells, found[1])).as_py():
+            bare = cls.of(pc.utf8_slice_codeunits(cells, 0, -len(found[1])))
+            if (bare.valid["."] | bare.valid[","])[filled].all():
+                return bare._replace(unit=found[1])
+        if plain is None:
             return cls(cells, filled, {mark: matches(cells, pattern) for mark, pattern in _PATTERNS.items()}, None)
         # One cell that cannot have a decimal comma spares matching the rest.
         is_settled = (filled[:1000] & ~matches(cells[:1000], _PATTERNS[","])).any()
@@ -84,6 +104,15 @@ class Spelling(NamedTuple):
     def currencies(self) -> Any:
         """Each cell's currency sign, or null."""
         return pc.struct_field(pc.extract_regex(self.cells, f"(?P<sign>{_CURRENCY})"), [0])
+
+    def signs(self) -> tuple[str, str] | None:
+        """The currency, percent sign or unit before and after the numbers, or None if they do not all have the same."""
+        if self.plain is not None or self.unit:
+            return "", self.unit
+        cells = self.cells.filter(pa.array(self.valid["."] | self.valid[","]))
+        around = [f"^[^0-9]*?(?P<sign>{_CURRENCY}{_SPACE}*)", f"(?P<sign>{_SPACE}*(?:%|{_CURRENCY}))[-)]?$"]
+        before, after = (pc.struct_field(pc.extract_regex(cells, side), [0]).unique().to_pylist() for side in around)
+        return (before[0] or "", after[0] or "") if len(before) == len(after) == 1 else None
 
     def values(self, decimal: str) -> Floats:
         """The numbers, with NaN for cells that are missing or are no number."""
