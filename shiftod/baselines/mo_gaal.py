@@ -1,6 +1,7 @@
 """PyOD's MO-GAAL, seeded, quiet, and with its score the right way up."""
 
 import threading
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -26,9 +27,13 @@ class MOGAAL(TableDetector):
         self.contamination = contamination
         self.random_state = random_state
 
-    def fit_points(self, points: Floats, counts: Ints) -> Floats:
+    def check_settings(self) -> None:
         if find_spec("torch") is None:
             raise NotApplicableError("MO-GAAL needs torch. Install it with: pip install torch")
+        import_module("torch")  # before a study limits the threads of the libraries that are loaded
+
+    def fit_points(self, points: Floats, counts: Ints) -> Floats:
+        self.check_settings()
         from unittest.mock import patch
 
         import torch

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from cli.conftest import shiftod  # noqa: F401
 
 from shiftod.tables import Reading, read_table
 from shiftod.tables.features import choose_features

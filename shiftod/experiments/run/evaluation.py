@@ -91,8 +91,8 @@ class Evaluation:
 
     def _build(self, cell: Cell) -> Any:
         detector = cell.build(self.data, self.threads)
+        getattr(detector, "check_settings", lambda: None)()
         if isinstance(detector, NeighborDetector):
-            detector.check_settings()
             check_k(detector.n_neighbors, len(self.data.X))
         return detector
 
