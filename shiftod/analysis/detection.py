@@ -12,10 +12,12 @@ from shiftod.analysis.preparation import Prepared
 from shiftod.baselines.sweep import DETECTORS
 from shiftod.core.arrays import Array, Flags, Floats, Ints
 from shiftod.core.background import in_background
+from shiftod.core.blas import openmp_threads
 from shiftod.datasets import Dataset
 from shiftod.errors import InputError
 from shiftod.estimators.auto import AutoShift
 from shiftod.estimators.base import Detector
+from shiftod.estimators.checks import check_threads
 from shiftod.estimators.reasons import column_reasons, string_reasons
 from shiftod.estimators.shift import ShiftFilter
 from shiftod.estimators.thresholds import RULES
@@ -135,8 +137,13 @@ def detect(
     gentle_k = prepared.gentle_k(spares_rare=False)
     k = gentle_k if k is None and name in ("dod", "dod_plus") else k
     detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
+
+    def fit(_: object) -> None:
+        with openmp_threads(check_threads(n_jobs)):
+            detector.fit(prepared.X)
+
     with warnings.catch_warnings(action="ignore"):
-        in_background(lambda _: detector.fit(prepared.X))
+        in_background(fit)
     ends = _ends(detector, prepared, n_jobs)
 
     scores = prepared.spread(detector.decision_scores_, detector.decision_scores_.min())
