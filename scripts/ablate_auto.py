@@ -13,7 +13,7 @@ from shiftod import AutoShift
 from shiftod.datasets import load
 from shiftod.datasets.catalogue import groups
 from shiftod.experiments import sweep
-from shiftod.experiments.exports import as_markdown
+from shiftod.experiments.report.exports import as_markdown
 from shiftod.files import write_text
 
 CHANGES: dict[str, dict[str, Any]] = {

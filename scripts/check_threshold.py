@@ -11,10 +11,10 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from shiftod import AutoShift
-from shiftod.baselines.sweep import DETECTORS
 from shiftod.datasets import load
 from shiftod.datasets.catalogue import groups
-from shiftod.experiments.exports import as_markdown
+from shiftod.detectors.sweep_k import DETECTORS
+from shiftod.experiments.report.exports import as_markdown
 from shiftod.files import write_text
 
 SEED = 21  # the rule's constants were chosen on other draws

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shiftod.baselines.sweep import sweep_k
+    from shiftod.detectors.sweep_k import sweep_k
     from shiftod.estimators.auto import AutoShift
     from shiftod.estimators.cluster_outlier import ClusterOutlier
     from shiftod.estimators.clustering import RandomSwap, centroid_index
@@ -28,7 +28,7 @@ __all__ = [
 
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
-    "baselines.sweep": ["sweep_k"],
+    "detectors.sweep_k": ["sweep_k"],
     "estimators.auto": ["AutoShift"],
     "estimators.cluster_outlier": ["ClusterOutlier"],
     "estimators.clustering": ["RandomSwap", "centroid_index"],

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Any
 
-from shiftod.core import progress
+from shiftod.runtime import progress
 
 _FEWEST_RUNS, _MOST_RUNS = 3, 200
 _ENOUGH_SECONDS = 0.4

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from shiftod.analysis.preparation import Prepared
-from shiftod.baselines.sweep import DETECTORS
 from shiftod.core.arrays import Array, Flags, Floats, Ints
-from shiftod.core.background import in_background
-from shiftod.core.blas import openmp_threads
 from shiftod.datasets import Dataset
+from shiftod.detectors.sweep_k import DETECTORS
 from shiftod.errors import InputError
 from shiftod.estimators.auto import AutoShift
 from shiftod.estimators.base import Detector
-from shiftod.estimators.checks import check_threads
+from shiftod.estimators.input.checks import check_threads
 from shiftod.estimators.reasons import column_reasons, string_reasons
 from shiftod.estimators.shift import ShiftFilter
 from shiftod.estimators.thresholds import RULES
+from shiftod.runtime.background import in_background
+from shiftod.runtime.blas import openmp_threads
 
 EXPLAINED = 1000  # top rows get a reason even if they are not flagged
 
@@ -72,12 +72,12 @@ def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | N
         )
         takes = set(detector.get_params())
     else:  # the configs load only now, as Hydra takes a while to import
-        from shiftod.experiments.config.recipes import load_recipe
+        from shiftod.experiments.config.recipes import load_spec
 
-        recipe = load_recipe(name)
+        spec = load_spec(name)
         data = Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
-        takes = {key for key, axis in (("n_neighbors", "k"), ("n_iter", "iterations")) if axis in recipe.target.axes}
-        detector = recipe.build(data, n_jobs, 0, k=k, iterations=n_iter)
+        takes = {key for key, axis in (("n_neighbors", "k"), ("n_iter", "iterations")) if axis in spec.target.axes}
+        detector = spec.build(data, n_jobs, 0, k=k, iterations=n_iter)
     if not isinstance(detector, Detector):
         raise InputError(f"{name} gives no outlier scores, so it is for sweeps alone. Choose a detector, such as auto.")
     for key in given:

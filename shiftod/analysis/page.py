@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from shiftod.analysis.detection import Detection
 from shiftod.analysis.preparation import Prepared
 from shiftod.core.arrays import Floats
-from shiftod.experiments.figures.scatter import INLIERS, OUTLIERS, arrows, mark
-from shiftod.experiments.figures.style import BLUE, RED, as_png, panels, shared_legend
-from shiftod.experiments.pages import write_page
 from shiftod.files import printable
+from shiftod.presentation.pages import write_page
+from shiftod.presentation.scatter import INLIERS, OUTLIERS, arrows, mark
+from shiftod.presentation.style import BLUE, RED, as_png, panels, shared_legend
 
 _DRAWN_ROWS = 5000
 _ARROWS = 300

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftod.core.arrays import Array, Flags, Floats
-from shiftod.core.ordering import collapse_rows, value_order
+from shiftod.core.neighbors.unique_rows import collapse_rows, value_order
 from shiftod.core.scaling import Scaler
 from shiftod.errors import InputError
-from shiftod.estimators.checks import check_k
+from shiftod.estimators.input.checks import check_k
 from shiftod.tables.features import Features
 
 _DONOR_PAIRS = 2e8

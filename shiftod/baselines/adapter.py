@@ -12,7 +12,7 @@ from shiftod.baselines.probes import depends_on_batch, depends_on_order, probe_r
 from shiftod.baselines.tails import ranks_by_tails, tail_scores
 from shiftod.core.arrays import Floats, Ints
 from shiftod.errors import InputError, NotApplicableError
-from shiftod.estimators.checks import check_count, check_k
+from shiftod.estimators.input.checks import check_count, check_k
 from shiftod.estimators.tabular import TableDetector
 
 _KNOWN_PACKAGES = ("pyod", "sklearn", "shiftod")

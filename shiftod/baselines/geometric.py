@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.geometry import angle_spreads, negative_weights
-from shiftod.core.survey import Survey
-from shiftod.core.threads import run_each, spans
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.scores.angles import angle_spreads, negative_weights
 from shiftod.errors import NotApplicableError
 from shiftod.estimators.base import NeighborDetector
-from shiftod.estimators.encodings import encoding_for
-from shiftod.estimators.units import power_unit
+from shiftod.estimators.input.encodings import encoding_for
+from shiftod.estimators.input.units import power_unit
 from shiftod.estimators.workspace import Workspace
+from shiftod.runtime.threads import run_each, spans
 
 _PRODUCTS_PER_BLOCK = 2**23
 _LANES = 16  # rows whose neighbours a kernel holds at once
@@ -37,13 +37,13 @@ class _GeometricDetector(NeighborDetector):
 
     @staticmethod
     def _in_blocks(kernel: Callable[..., Floats], survey: Survey, neighbors: Ints, k: int) -> Floats:
-        values, points = np.empty(len(neighbors)), survey.cloud.points
+        values, points = np.empty(len(neighbors)), survey.reference.points
 
         def compute(span: slice) -> None:
             values[span] = kernel(points, survey.points[span], neighbors[span], k)
 
         size = _LANES * (1 + _PRODUCTS_PER_BLOCK // (_LANES * (k + 8) ** 2 * points.shape[1]))
-        run_each(compute, spans(len(values), size), survey.cloud.space.threads, "Scoring")
+        run_each(compute, spans(len(values), size), survey.reference.space.threads, "Scoring")
         return values
 
 
@@ -70,12 +70,12 @@ class ABOD(_GeometricDetector):
     """
 
     def _score(self, survey: Survey, k: int) -> Floats:
-        neighbors = survey.distinct.neighbors
+        neighbors = survey.distinct_rows.neighbors
         if not (k := min(k, neighbors.shape[1])):
             self._unit = 1.0
             return np.zeros(len(neighbors))
         spreads = self._in_blocks(angle_spreads, survey, neighbors, k)
-        spreads /= survey.cloud.space.unit
+        spreads /= survey.reference.space.unit
         if survey.queries is None:
             self._unit = power_unit(float(np.median(spreads)), 4)
         return 0.0 - np.minimum(spreads / self._unit, 1e75) ** 4

@@ -3,9 +3,9 @@
 import numpy as np
 
 from shiftod.core.arrays import Floats, Graph, Ints
-from shiftod.core.density import in_degrees, mean_reach, outlier_factors
-from shiftod.core.reverse import count_reaching
-from shiftod.core.survey import Survey
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.scores.density import in_degrees, mean_reach, outlier_factors
+from shiftod.core.scores.reverse_neighbors import count_reaching
 from shiftod.estimators.base import NeighborDetector
 from shiftod.estimators.workspace import Workspace
 
@@ -20,10 +20,10 @@ class KNN(NeighborDetector):
     _rereads_search = False
 
     def score_points(self, work: Workspace) -> Floats:
-        return work.survey.kth_distances(work.k) * work.cloud.space.unit
+        return work.survey.kth_distances(work.k) * work.reference.space.unit
 
     def score_queries(self, survey: Survey) -> Floats:
-        return survey.kth_distances(self.n_neighbors_) * survey.cloud.space.unit
+        return survey.kth_distances(self.n_neighbors_) * survey.reference.space.unit
 
 
 class LOF(NeighborDetector):
@@ -34,9 +34,9 @@ class LOF(NeighborDetector):
     """
 
     def score_points(self, work: Workspace) -> Floats:
-        if len(work.cloud) == 1:
+        if len(work.reference) == 1:
             return np.ones(1)
-        graph, counts = work.survey.distinct, work.cloud.counts
+        graph, counts = work.survey.distinct_rows, work.reference.counts
         k = min(work.k, graph.neighbors.shape[1])
         self._radii = graph.distances[:, k - 1].copy()
         reach = mean_reach(graph, k, counts, counts - 1, self._radii)
@@ -46,10 +46,10 @@ class LOF(NeighborDetector):
         return outlier_factors(graph.neighbors, k, counts, counts - 1, self._densities, reach)
 
     def score_queries(self, survey: Survey) -> Floats:
-        graph: Graph = survey.distinct
-        if len(survey.cloud) == 1:  # no density to compare with: anything else is as odd as can be
+        graph: Graph = survey.distinct_rows
+        if len(survey.reference) == 1:  # no density to compare with: anything else is as odd as can be
             return np.full(len(survey.points), np.finfo(float).max)
-        k, counts = graph.neighbors.shape[1], survey.cloud.counts
+        k, counts = graph.neighbors.shape[1], survey.reference.counts
         copies: Ints = np.zeros(len(survey.points), np.int32)
         reach = mean_reach(graph, k, counts, copies, self._radii)
         return outlier_factors(graph.neighbors, k, counts, copies, self._densities, reach)
@@ -67,7 +67,7 @@ class ODIN(NeighborDetector):
 
     def score_points(self, work: Workspace) -> Floats:
         self._radii = work.survey.kth_distances(work.k)
-        return -in_degrees(work.survey.rows.neighbors, work.k, work.cloud.counts) / work.cloud.counts
+        return -in_degrees(work.survey.rows.neighbors, work.k, work.reference.counts) / work.reference.counts
 
     def score_queries(self, survey: Survey) -> Floats:
-        return 0.0 - count_reaching(survey.cloud, self._radii, self.n_neighbors_, survey.points)
+        return 0.0 - count_reaching(survey.reference, self._radii, self.n_neighbors_, survey.points)

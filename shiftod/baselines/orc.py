@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.centroids import nearest_centroids
-from shiftod.core.kmeans import take_steps, weigh
-from shiftod.estimators.checks import check_count, check_share
+from shiftod.core.cluster.centroids import nearest_centroids
+from shiftod.core.cluster.kmeans import take_steps, weigh
 from shiftod.estimators.clustering import MOST_STEPS, Clusterer
+from shiftod.estimators.input.checks import check_count, check_share
 
 
 class ORC(Clusterer):

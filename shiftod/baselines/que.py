@@ -3,9 +3,9 @@
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.views import principal_axes
+from shiftod.core.scores.transforms import principal_axes
+from shiftod.estimators.input.units import power_unit
 from shiftod.estimators.tabular import TableDetector
-from shiftod.estimators.units import power_unit
 
 _ALPHA = 4
 _FEW_COLUMNS = 256  # their covariance is quick to decompose, however few the rows

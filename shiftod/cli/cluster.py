@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
 
     from shiftod.cli.terminal import say, show_table, stage
     from shiftod.errors import InputError
-    from shiftod.experiments.clustering import fit_clusterer, make_clusterer
+    from shiftod.experiments.run.cluster_quality import fit_clusterer, make_clusterer
 
     if args.filter != "remove" and (args.detector or args.threshold != "auto"):
         raise InputError("--detector and --threshold choose rows to set aside, so they need --filter remove.")

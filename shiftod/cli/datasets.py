@@ -14,7 +14,7 @@ def run(args: argparse.Namespace) -> None:
     from shiftod.cli.terminal import say, show_table
     from shiftod.datasets import CATALOGUE
     from shiftod.datasets.downloads import find
-    from shiftod.experiments.exports import write_csv
+    from shiftod.experiments.report.exports import write_csv
 
     rows = [
         (name, entry.group, entry.about, "yes" if all(map(find, entry.files)) else "no", entry.credit)

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     summary.append(verdict)
     features = prepared.features
     if features.is_outlier is not None:
-        from shiftod.experiments.metrics import ranking_metrics
+        from shiftod.detectors.accuracy import ranking_metrics
 
         metrics = ranking_metrics(found.scores, features.is_outlier)
         summary.append(

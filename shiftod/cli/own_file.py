@@ -97,7 +97,7 @@ def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -
     with stage(f"Reading {args.file}"):
         table = _read_while_importing(args.file, reading)
         from shiftod.analysis.preparation import prepare
-        from shiftod.datasets.scaling import SCALINGS
+        from shiftod.core.scaling import SCALINGS
 
         if target:
             target.check(table, n_added)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def write(folder: Path, out: Path | None = None) -> None:
     from shiftod.cli.terminal import say
-    from shiftod.experiments.report import write_report
+    from shiftod.experiments.report.page import write_report
 
     page = write_report(folder, out)
     say(f"Saved {page}, and tables under {page.with_name('tables')}")

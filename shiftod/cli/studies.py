@@ -47,7 +47,7 @@ def show_plan(plan: "Plan") -> None:
     plan.load_all(downloads=False)
     rows = []
     for variant, cells in plan.cells.items():
-        counts = Counter(cell.recipe.name for cell in cells.values())
+        counts = Counter(cell.spec.name for cell in cells.values())
         values = ["" if value is None else str(value).removesuffix(".0") for value in variant[1:]]
         rows.append([variant.dataset, *values, ", ".join(f"{count} {name}" for name, count in counts.items())])
     if rows:
@@ -58,7 +58,7 @@ def show_plan(plan: "Plan") -> None:
 def show_finished(done: "Finished") -> bool:
     """Print a study's tables, footnotes and files. Tell whether any cell failed."""
     from shiftod.cli.terminal import say, show_table
-    from shiftod.experiments.tables import footnotes, grids
+    from shiftod.experiments.report.grids import footnotes, grids
 
     say()
     say(done.study.title)

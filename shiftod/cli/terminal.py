@@ -15,8 +15,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from shiftod.core.progress import console
 from shiftod.files import printable
+from shiftod.runtime.progress import console
 
 log = logging.getLogger("shiftod")
 

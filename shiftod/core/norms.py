@@ -10,7 +10,7 @@ from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
 from shiftod.core.jit import borrowing_kernel, inline, step
 from shiftod.core.simd import Lanes
-from shiftod.core.threads import run_each, spans
+from shiftod.runtime.threads import run_each, spans
 
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
 AS_GIVEN = MANHATTAN  # for totals that are distances already

@@ -6,8 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Floats
-from shiftod.core.threads import spans
+from shiftod.errors import unknown
+from shiftod.runtime.threads import spans
 
+SCALINGS = {
+    "none": "unscaled",
+    "standard": "standardised",
+    "minmax": "scaled to [0, 1]",
+    "robust": "scaled by median and interquartile range",
+}
 _CELLS_AT_ONCE = 2**16
 # If the middle half of a column is one value, look further out. Each span is a Gaussian's at that tail.
 _TAILS = [(tail, -2 * NormalDist().inv_cdf(tail)) for tail in (0.25, 0.1, 0.03, 0.01)]
@@ -68,3 +75,10 @@ class Scaler(NamedTuple):
 
     def restore(self, X: Floats) -> Floats:
         return X * self.spread + self.center
+
+
+def rescale(X: Floats, scaling: str) -> Floats:
+    """Scale each column. A constant one becomes 0."""
+    if scaling not in SCALINGS:
+        raise unknown("scaling", scaling, SCALINGS)
+    return X if scaling == "none" else Scaler.fit(X, scaling).apply(X)

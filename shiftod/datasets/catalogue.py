@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn import datasets as bundled
 
 from shiftod.core.arrays import Array, Flags, Floats, Ints
-from shiftod.core.ordering import collapse_rows
+from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.datasets.dataset import Dataset
 from shiftod.datasets.downloads import fetch, sources
 from shiftod.datasets.generators import fake_countries, make_countries, make_xor, uniform_outliers

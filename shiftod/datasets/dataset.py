@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from shiftod.core.arrays import Array, Flags, Floats, Ints
-from shiftod.core.ordering import value_order
-from shiftod.datasets.scaling import rescale
+from shiftod.core.neighbors.unique_rows import value_order
+from shiftod.core.scaling import rescale
 from shiftod.errors import InputError, NotApplicableError
 
 

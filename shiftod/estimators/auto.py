@@ -6,20 +6,20 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Flags, Floats, Graph, Ints
-from shiftod.core.blas import one_blas_thread
-from shiftod.core.cloud import Cloud
-from shiftod.core.column_order import ColumnOrder, order_columns
+from shiftod.core.metrics.vectors import VectorSpace
+from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.neighbors.unique_rows import value_order
 from shiftod.core.norms import EUCLIDEAN
-from shiftod.core.ordering import value_order
 from shiftod.core.scaling import Scaler, sorted_columns
-from shiftod.core.shifting import shift_once
-from shiftod.core.survey import Survey
-from shiftod.core.threads import run_each, spans
-from shiftod.core.vectors import VectorSpace
-from shiftod.core.views import NormalScores, View, whitening
-from shiftod.estimators.checks import check_threads
+from shiftod.core.scores.column_order import ColumnOrder, order_columns
+from shiftod.core.scores.shifting import shift_once
+from shiftod.core.scores.transforms import NormalScores, View, whitening
+from shiftod.estimators.input.checks import check_threads
 from shiftod.estimators.reasons import column_names, column_reasons
 from shiftod.estimators.tabular import TableDetector
+from shiftod.runtime.blas import one_blas_thread
+from shiftod.runtime.threads import run_each, spans
 
 _SAMPLE_ROWS = 8192
 _CLOSE_K = 10
@@ -41,7 +41,7 @@ class _Gauge:
 
     def __init__(self, view: View, reference: Floats, k: int, threads: int) -> None:
         self.view, self.k = view, max(1, min(k, len(reference) - 1))
-        self.cloud, _ = Cloud.of(VectorSpace(EUCLIDEAN, threads), view(reference))
+        self.reference, _ = DistinctPoints.of(VectorSpace(EUCLIDEAN, threads), view(reference))
 
     def steps(self, rows: Floats) -> Floats:
         steps = np.empty(len(rows))
@@ -50,7 +50,7 @@ class _Gauge:
             distances = found.distances  # a reference row is not its own neighbour
             steps[lines] = (distances.sum(axis=1) - np.where(distances[:, 0] < _SAME, 0, distances[:, -1])) / self.k
 
-        self.cloud.visit(self.k + 1, average, self.view(rows))
+        self.reference.visit(self.k + 1, average, self.view(rows))
         return steps
 
     def calibrate(self, steps: Floats) -> None:
@@ -99,7 +99,9 @@ class AutoShift(TableDetector):
     def shifted_(self) -> Floats:
         """Where each fitted row shifts to: the mean of its nearest ordinary rows."""
         check_is_fitted(self, "labels_")
-        return self._units.restore(self._scaler.restore(self._shift(self._cloud.points))).take(self._inverse, axis=0)
+        return self._units.restore(self._scaler.restore(self._shift(self._reference.points))).take(
+            self._inverse, axis=0
+        )
 
     def explain(self, X: Any = None) -> list[str]:
         """Give a reason for each fitted row, or for each row of X: the columns that move most."""
@@ -173,8 +175,9 @@ class AutoShift(TableDetector):
 
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         survey, inverse, scores = super()._fit(X)
-        cloud = survey.cloud
-        unitless = Cloud(cloud.space, self._scaled(cloud.points), cloud.counts)  # for the threshold
+        reference = survey.reference
+        # The threshold measures spacing, which needs the columns on one scale.
+        unitless = DistinctPoints(reference.space, self._scaled(reference.points), reference.counts)
         return Survey(unitless), inverse, scores
 
     def _scratch_rows(self, n_rows: int, width: int) -> int:
@@ -229,8 +232,10 @@ class AutoShift(TableDetector):
         scores = self._scores[self._sampled]
         limit = max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
         ordinary = self._sampled[scores <= limit]
-        cloud, _ = Cloud.of(self._cloud.space, self._cloud.points[ordinary].take(self._used, axis=1))
+        reference, _ = DistinctPoints.of(
+            self._reference.space, self._reference.points[ordinary].take(self._used, axis=1)
+        )
         k = max(1, min(30, len(ordinary) // 3))
         ends = np.zeros(rows.shape)  # a constant column is 0 in robust units
-        ends[:, self._used] = shift_once(Survey(cloud, k, rows.take(self._used, axis=1), shared=False), k, "mean")
+        ends[:, self._used] = shift_once(Survey(reference, k, rows.take(self._used, axis=1), shared=False), k, "mean")
         return ends

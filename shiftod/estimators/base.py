@@ -9,15 +9,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Array, Floats, Ints
-from shiftod.core.cloud import Cloud
-from shiftod.core.survey import Survey
-from shiftod.core.threads import spans, take
-from shiftod.estimators.checks import check_k, check_threads
-from shiftod.estimators.encodings import encoding_for
-from shiftod.estimators.isolation import auto_threshold
-from shiftod.estimators.memory import check_memory
+from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.survey import Survey
+from shiftod.estimators.auto_threshold import auto_threshold
+from shiftod.estimators.input.checks import check_k, check_threads
+from shiftod.estimators.input.encodings import encoding_for
+from shiftod.estimators.input.memory import check_memory
 from shiftod.estimators.thresholds import check_contamination, find_threshold
 from shiftod.estimators.workspace import Workspace
+from shiftod.runtime.threads import spans, take
 
 _NEW_ENTRIES_AT_ONCE = 2**22
 _ENTRIES_WORTH_KEEPING = 2**18  # keeping so few neighbours costs less than the threshold's own search
@@ -43,10 +43,10 @@ class Detector(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Score the rows of X. `y` is ignored."""
         check_contamination(self.contamination)
-        forget(self, "labels_", "decision_scores_", "_cloud", "_inverse", "_scores")
+        forget(self, "labels_", "decision_scores_", "_reference", "_inverse", "_scores")
         survey, self._inverse, self._scores = self._fit(X)
-        self._cloud = survey.cloud
-        self.decision_scores_ = take(self._scores, self._inverse, self._cloud.space.threads)
+        self._reference = survey.reference
+        self.decision_scores_ = take(self._scores, self._inverse, self._reference.space.threads)
         if self.contamination == "auto":
             self.threshold_ = auto_threshold(survey, self._scores)
         else:
@@ -84,7 +84,7 @@ class Detector(BaseEstimator):
 
 
 class NeighborEstimator(BaseEstimator):
-    """Collapses the fitted rows into a cloud, and looks new rows up in it."""
+    """Collapses the fitted rows into a reference, and looks new rows up in it."""
 
     n_neighbors: int | str
     metric: str
@@ -112,15 +112,15 @@ class NeighborEstimator(BaseEstimator):
         encoding = encoding_for(self.metric, check_threads(self.n_jobs))
         self.check_settings()
         forget(self, "n_features_in_", "feature_names_in_")  # strings have neither
-        forget(self, "_cloud", "_clouds", "_ends", "_moves")
+        forget(self, "_reference", "_references", "_ends", "_moves")
         rows = encoding.fit(X, self)
         self.n_neighbors_ = check_k(self.n_neighbors, len(rows))
         scratch = self._scratch_rows(len(rows), self.n_neighbors_, encoding.space.threads)
         check_memory(rows, self.n_neighbors_ * self._rereads_search, scratch=scratch)
         self._encoding = encoding
-        self._cloud, inverse = Cloud.of(encoding.space, rows)
-        is_small = len(self._cloud) * self.n_neighbors_ <= _ENTRIES_WORTH_KEEPING
-        survey = Survey(self._cloud, self.n_neighbors_, shared=self._rereads_search or is_small)
+        self._reference, inverse = DistinctPoints.of(encoding.space, rows)
+        is_small = len(self._reference) * self.n_neighbors_ <= _ENTRIES_WORTH_KEEPING
+        survey = Survey(self._reference, self.n_neighbors_, shared=self._rereads_search or is_small)
         return Workspace(survey, self.n_neighbors_), inverse
 
     def _for_new_rows(self, X: Any, compute: Callable[[Survey], Array], fitted: Array) -> Array:
@@ -128,7 +128,7 @@ class NeighborEstimator(BaseEstimator):
         queries = self._encoding.encode(X, self)
         results = np.empty((len(queries), *fitted.shape[1:]), fitted.dtype)
         for span in spans(len(queries), _NEW_ENTRIES_AT_ONCE // self.n_neighbors_):
-            survey = Survey(self._cloud, self.n_neighbors_, queries[span])
+            survey = Survey(self._reference, self.n_neighbors_, queries[span])
             twins = self._encoding.twins(survey)
             if twins.min() < 0:
                 results[span] = compute(survey)
@@ -159,7 +159,7 @@ class NeighborDetector(NeighborEstimator, Detector):
         self.n_jobs = n_jobs
 
     def score_points(self, work: Workspace) -> Floats:
-        """Score a cloud's own points, and keep what `score_queries` will need."""
+        """Score a reference's own points, and keep what `score_queries` will need."""
         raise NotImplementedError
 
     def score_queries(self, survey: Survey) -> Floats:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.centroids import nearest_centroids
-from shiftod.core.division import farthest_first, try_division
-from shiftod.core.exchange import Exchange
+from shiftod.core.cluster.centroids import nearest_centroids
+from shiftod.core.cluster.cluster_outlier.division import farthest_first, try_division
+from shiftod.core.cluster.cluster_outlier.exchange import Exchange
 from shiftod.errors import InputError
-from shiftod.estimators.checks import check_count, check_share
 from shiftod.estimators.clustering import Clusterer, draw_points
+from shiftod.estimators.input.checks import check_count, check_share
 
 _TRIES_PER_INIT = 3
 _FEWEST_ROWS, _ROWS_PER_MEDOID = 4, 50

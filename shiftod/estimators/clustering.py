@@ -8,13 +8,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.centroids import nearest_centroids
-from shiftod.core.kmeans import take_steps, weigh
-from shiftod.core.ordering import collapse_rows
-from shiftod.core.swapping import random_swap
+from shiftod.core.cluster.centroids import nearest_centroids
+from shiftod.core.cluster.kmeans import take_steps, weigh
+from shiftod.core.cluster.random_swap import random_swap
+from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.errors import InputError, NotApplicableError
-from shiftod.estimators.checks import check_count, check_numbers, check_threads
-from shiftod.estimators.units import Units
+from shiftod.estimators.input.checks import check_count, check_numbers, check_threads
+from shiftod.estimators.input.units import Units
 
 MOST_STEPS = 300
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.cloud import Cloud
-from shiftod.core.graphs import RowGroups, name_rows
-from shiftod.estimators.checks import check_k, check_threads
-from shiftod.estimators.encodings import encoding_for
-from shiftod.estimators.memory import check_memory
+from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.graphs import RowGroups, name_rows
+from shiftod.estimators.input.checks import check_k, check_threads
+from shiftod.estimators.input.encodings import encoding_for
+from shiftod.estimators.input.memory import check_memory
 
 
 def kneighbors(X: Any, k: int, metric: str = "euclidean", n_jobs: int | None = -1) -> tuple[Floats, Ints]:
@@ -26,8 +26,8 @@ def kneighbors(X: Any, k: int, metric: str = "euclidean", n_jobs: int | None = -
     rows = encoding.fit(X, None)
     k = check_k(k, len(rows))
     check_memory(rows, results=2 * k)
-    cloud, inverse = Cloud.of(encoding.space, rows)
-    groups = RowGroups.of(inverse, cloud.counts)
+    reference, inverse = DistinctPoints.of(encoding.space, rows)
+    groups = RowGroups.of(inverse, reference.counts)
     distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)
-    cloud.visit(k, lambda ids, found: name_rows(ids, found, groups, cloud.space.unit, distances, indices))
+    reference.visit(k, lambda ids, found: name_rows(ids, found, groups, reference.space.unit, distances, indices))
     return distances, indices

@@ -11,13 +11,13 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Array, Floats, Points
-from shiftod.core.graphs import sum_over
-from shiftod.core.shifting import LARGEST_KEPT_INDEX, Center, follow
-from shiftod.core.survey import Survey
+from shiftod.core.neighbors.graphs import sum_over
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.scores.shifting import LARGEST_KEPT_INDEX, Center, follow
 from shiftod.errors import NotApplicableError, unknown
 from shiftod.estimators.base import NeighborDetector, NeighborEstimator, forget
-from shiftod.estimators.checks import check_count
-from shiftod.estimators.encodings import encoding_for
+from shiftod.estimators.input.checks import check_count
+from shiftod.estimators.input.encodings import encoding_for
 from shiftod.estimators.reasons import column_names, column_reasons, string_reasons
 from shiftod.estimators.workspace import Workspace
 
@@ -44,10 +44,10 @@ class _Shifter(NeighborEstimator):
 
     def _shift(self, work: Workspace) -> None:
         shifts = work.shifts(self.center, self.n_iter)
-        self._clouds, self._ends = list(shifts.clouds), shifts.ends()
+        self._references, self._ends = list(shifts.references), shifts.ends()
 
     def _follow(self, survey: Survey) -> Points:
-        return follow(survey, self._clouds, self.n_neighbors_, self.center)
+        return follow(survey, self._references, self.n_neighbors_, self.center)
 
     def _shift_new(self, X: Any) -> Array:
         decode = self._encoding.decode
@@ -94,7 +94,7 @@ class ShiftDetector(_Shifter, NeighborDetector):
         ends = self.shifted_ if X is None else self._shift_new(X)
         if self.metric == "precomputed":
             return [f"moved to row {row}" for row in ends]
-        points = self._cloud.points.take(self._inverse, axis=0) if X is None else self._encoding.encode(X, self)
+        points = self._reference.points.take(self._inverse, axis=0) if X is None else self._encoding.encode(X, self)
         rows = self._encoding.decode(points)
         if rows.ndim == 1:
             return string_reasons(rows, ends)
@@ -102,17 +102,17 @@ class ShiftDetector(_Shifter, NeighborDetector):
 
     def score_points(self, work: Workspace) -> Floats:
         self._shift(work)
-        self._moves = work.cloud.space.distances(work.cloud.points, self._ends)
+        self._moves = work.reference.space.distances(work.reference.points, self._ends)
         return self._score(self._moves, work.survey, work.k)
 
     def score_queries(self, survey: Survey) -> Floats:
-        moves = survey.cloud.space.distances(survey.points, self._follow(survey))
+        moves = survey.reference.space.distances(survey.points, self._follow(survey))
         return self._score(moves, survey, self.n_neighbors_)
 
     def _score(self, moves: Floats, survey: Survey, k: int) -> Floats:
         if self.adds_neighbors:
             moves = moves + sum_over(self._moves, survey.rows.neighbors, k)
-        return moves if (unit := survey.cloud.space.unit) == 1 else moves * unit
+        return moves if (unit := survey.reference.space.unit) == 1 else moves * unit
 
 
 class MOD(ShiftDetector):

@@ -3,15 +3,15 @@
 from typing import Any
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.cloud import Cloud
+from shiftod.core.metrics.vectors import VectorSpace
+from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.neighbors.unique_rows import find_rows
 from shiftod.core.norms import EUCLIDEAN
-from shiftod.core.ordering import find_rows
-from shiftod.core.survey import Survey
-from shiftod.core.vectors import VectorSpace
 from shiftod.estimators.base import Detector
-from shiftod.estimators.checks import check_k, check_numbers, check_threads
-from shiftod.estimators.memory import check_memory
-from shiftod.estimators.units import Units
+from shiftod.estimators.input.checks import check_k, check_numbers, check_threads
+from shiftod.estimators.input.memory import check_memory
+from shiftod.estimators.input.units import Units
 
 
 class TableDetector(Detector):
@@ -38,9 +38,9 @@ class TableDetector(Detector):
         check_memory(values, scratch=self._scratch_rows(*values.shape))
         self._units = Units()
         space = VectorSpace(EUCLIDEAN, check_threads(getattr(self, "n_jobs", -1)))
-        cloud, inverse = Cloud.of(space, self._units.fit(X, values))
-        self._points = cloud.points
-        return Survey(cloud), inverse, self.fit_points(cloud.points, cloud.counts)
+        reference, inverse = DistinctPoints.of(space, self._units.fit(X, values))
+        self._points = reference.points
+        return Survey(reference), inverse, self.fit_points(reference.points, reference.counts)
 
     def _look_up(self, X: Any) -> tuple[Floats, Ints]:
         """New rows as points, and the fitted point that each equals, or -1."""

@@ -12,18 +12,18 @@ from typing import Any
 import pandas as pd
 
 from shiftod.errors import InputError, unknown
-from shiftod.estimators.checks import check_threads
+from shiftod.estimators.input.checks import check_threads
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import Composed, load_study, members_of, take_experiments
 from shiftod.experiments.config.overrides import Override, parse_overrides
 from shiftod.experiments.config.study import Study
-from shiftod.experiments.exports import write_csv
 from shiftod.experiments.layouts import LAYOUTS
-from shiftod.experiments.matching import finished
+from shiftod.experiments.report.exports import write_csv
+from shiftod.experiments.report.grids import lay_out
+from shiftod.experiments.report.matching import finished
 from shiftod.experiments.run.backends import Backend, run_locally, run_on_dask
 from shiftod.experiments.run.runner import Plan, run_plan
 from shiftod.experiments.run.store import INNER_COLUMNS, Store
-from shiftod.experiments.tables import lay_out
 
 SWEEP = "sweep"
 

@@ -181,7 +181,7 @@ class ColumnReader:
 
     def numbers(self, column: Column) -> Floats:
         """A column's values. Any cell that is neither a number nor empty is an error."""
-        from shiftod.estimators.checks import LARGEST_VALUE  # reading starts before scikit-learn is loaded
+        from shiftod.estimators.input.checks import LARGEST_VALUE  # reading starts before scikit-learn is loaded
 
         advice = f'Fix the cell, or pass --ignore "{column.name}".'
         if column.role and column.cells.null_count == len(column.cells):

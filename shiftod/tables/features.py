@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.core.arrays import Array, Flags
-from shiftod.core.levenshtein import LONGEST
+from shiftod.core.string_search.levenshtein import LONGEST
 from shiftod.errors import InputError
 from shiftod.tables.columns import LABEL_NAMES, ColumnReader
 from shiftod.tables.numbers import flags

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from samples import sample
 
-from shiftod.core.kmeans import take_steps, weigh
-from shiftod.core.ordering import collapse_rows
-from shiftod.core.swapping import random_swap
+from shiftod.core.cluster.kmeans import take_steps, weigh
+from shiftod.core.cluster.random_swap import random_swap
+from shiftod.core.neighbors.unique_rows import collapse_rows
 
 
 def weighed(X):

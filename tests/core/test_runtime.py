@@ -17,9 +17,9 @@ from samples import sample
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shiftod
-from shiftod.core import progress
-from shiftod.core.blas import one_blas_thread
-from shiftod.core.threads import run_each
+from shiftod.runtime import progress
+from shiftod.runtime.blas import one_blas_thread
+from shiftod.runtime.threads import run_each
 
 
 def fit_scores(_=None):

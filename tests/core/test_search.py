@@ -4,13 +4,13 @@ import pytest
 from samples import SHAPES, sample
 
 from shiftod import kneighbors
-from shiftod.core.cloud import Cloud
+from shiftod.core.metrics.vectors import VectorSpace
+from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.core.norms import EUCLIDEAN
-from shiftod.core.ordering import collapse_rows
-from shiftod.core.threads import take
-from shiftod.core.tree import LEAF, build_tree
-from shiftod.core.vector_index import Plan, VectorIndex
-from shiftod.core.vectors import VectorSpace
+from shiftod.core.vector_search.index import Plan, VectorIndex
+from shiftod.core.vector_search.tree import LEAF, build_tree
+from shiftod.runtime.threads import take
 
 
 def assert_same_graph(found, expected):
@@ -46,9 +46,9 @@ def test_every_other_row_can_be_a_neighbour(forced_path, n):
 @pytest.mark.parametrize("shape", ["gaussian", "grid", "heavy_tails"])
 @pytest.mark.parametrize("reach", [1, 1e30])
 def test_new_rows_give_the_twins_bits(forced_path, shape, reach):
-    cloud, _ = Cloud.of(VectorSpace(EUCLIDEAN, 2), sample(shape, 500, 6))
+    reference, _ = DistinctPoints.of(VectorSpace(EUCLIDEAN, 2), sample(shape, 500, 6))
     queries = sample(shape, 200, 6, seed=1) * reach
-    assert_same_graph(cloud.distinct_graph(9, queries), naive.kneighbors(cloud.points, 9, queries=queries))
+    assert_same_graph(reference.distinct_graph(9, queries), naive.kneighbors(reference.points, 9, queries=queries))
 
 
 def test_a_large_set_agrees_with_scipy():

@@ -4,7 +4,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from shiftod import kneighbors
-from shiftod.core.strings import StringSpace, pool_strings
+from shiftod.core.metrics.edit_distance import StringSpace, pool_strings
 
 ALPHABETS = {"dna": "acgt", "emoji": "a😀🦆\U0010ffff\0\ud800", "wide": "".join(map(chr, range(0x4E00, 0x4E00 + 700)))}
 LENGTHS = {

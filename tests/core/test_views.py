@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import norm, rankdata
 
 from shiftod.core.scaling import Scaler, sorted_columns
-from shiftod.core.views import NormalScores, whitening
+from shiftod.core.scores.transforms import NormalScores, whitening
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "tenths", "binary"])

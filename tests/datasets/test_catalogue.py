@@ -4,10 +4,10 @@ import pytest
 from samples import sample
 from sklearn.preprocessing import minmax_scale, scale
 
+from shiftod.core.scaling import rescale
 from shiftod.datasets import CATALOGUE, Dataset, load
 from shiftod.datasets.downloads import sources
 from shiftod.datasets.generators import COUNTRIES, make_countries
-from shiftod.datasets.scaling import rescale
 from shiftod.errors import NotApplicableError
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from shiftod import MOD, ShiftFilter, sweep_k
-from shiftod.baselines.sweep import DETECTORS
+from shiftod.detectors.sweep_k import DETECTORS
 
 every_detector = pytest.mark.parametrize("name", DETECTORS)
 

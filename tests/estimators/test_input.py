@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 
 from shiftod import MOD, AutoShift, ClusterOutlier, RandomSwap, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import ORC, QUE
-from shiftod.baselines.sweep import DETECTORS
+from shiftod.detectors.sweep_k import DETECTORS
 
 SEARCHERS = [*DETECTORS.values(), ShiftFilter]
 ESTIMATORS = [*SEARCHERS, AutoShift, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]

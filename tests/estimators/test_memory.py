@@ -11,7 +11,7 @@ from samples import sample
 
 from shiftod import DOD, MOD, AutoShift, MODPlus, RandomSwap, kneighbors, sweep_k
 from shiftod.baselines import ABOD, KNN, NC, QUE
-from shiftod.estimators import memory
+from shiftod.estimators.input import memory
 
 GB = 10**9
 NO_LIMIT = 9223372036854771712  # how version 1 says it

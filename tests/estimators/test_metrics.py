@@ -10,8 +10,8 @@ from samples import sample
 
 from shiftod import DOD, MOD, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import KNN, ODIN
-from shiftod.baselines.sweep import DETECTORS
 from shiftod.datasets import load
+from shiftod.detectors.sweep_k import DETECTORS
 
 MEANLESS = ["dod", "dod_plus", "knn", "lof", "odin"]
 TOY = load("toy_words").X

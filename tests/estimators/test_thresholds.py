@@ -6,8 +6,8 @@ from sklearn.metrics import f1_score
 
 from shiftod import DOD, MOD, AutoShift, MODPlus
 from shiftod.baselines import KNN, ODIN, QUE
-from shiftod.baselines.sweep import DETECTORS
 from shiftod.datasets import load
+from shiftod.detectors.sweep_k import DETECTORS
 from shiftod.estimators.thresholds import find_threshold
 
 AUTO = [*DETECTORS.values(), QUE, AutoShift]

@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from shiftod.experiments import claims
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import members_of
-from shiftod.experiments.tables import published
+from shiftod.experiments.papers import claims
+from shiftod.experiments.report.grids import published
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from studies import results
 
 from shiftod.experiments import sweep
 from shiftod.experiments.config.study import Study
+from shiftod.experiments.report.grids import footnotes, lay_out
 from shiftod.experiments.run.store import Store
-from shiftod.experiments.tables import footnotes, lay_out
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftod.experiments.ranking import holm, rank_methods
+from shiftod.experiments.report.significance import holm, rank_methods
 
 
 def test_holms_correction():

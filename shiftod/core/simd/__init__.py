@@ -5,7 +5,7 @@ operand stands for itself in every lane. LLVM maps any width onto the registers 
 has. Only `multiply_add` may fuse roundings, so all else gives the same bits on every machine.
 """
 
-from shiftod.core.simd.memory import gather, gather_runs, load, load_first, store, store_first, store_where
+from shiftod.core.simd.loads import gather, gather_runs, load, load_first, store, store_first, store_where
 from shiftod.core.simd.operations import (
     absolute,
     add_up,

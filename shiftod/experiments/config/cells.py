@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from shiftod.datasets import Dataset
-from shiftod.experiments.config.recipes import Recipe, class_path
+from shiftod.experiments.config.recipes import DetectorSpec, class_path
 from shiftod.experiments.config.study import K_RULES
 
 
@@ -31,7 +31,7 @@ class Cell:
     """One detector with one set of parameters, on one variant of a data set."""
 
     variant: Variant
-    recipe: Recipe
+    spec: DetectorSpec
     k: Setting
     iterations: Setting
     task: str
@@ -40,9 +40,9 @@ class Cell:
     def identity(self) -> str:
         """All that tells this cell from another, as JSON."""
         whole = {key: value for key, value in self.variant._asdict().items() if key != "scale" or value}
-        whole |= {"detector": self.recipe.name, "k": self.k.value, "iterations": self.iterations.value}
-        whole |= {"class": class_path(self.recipe.target.kind)} if self.recipe.target.is_given else {}
-        whole |= {"task": self.task, "params": self.recipe.labels, "options": self.options}
+        whole |= {"detector": self.spec.name, "k": self.k.value, "iterations": self.iterations.value}
+        whole |= {"class": class_path(self.spec.target.kind)} if self.spec.target.is_given else {}
+        whole |= {"task": self.task, "params": self.spec.labels, "options": self.options}
         return json.dumps(whole, sort_keys=True, default=repr)
 
     def k_for(self, n_rows: int) -> Any:
@@ -53,4 +53,4 @@ class Cell:
     def build(self, data: Dataset, threads: int) -> Any:
         """A new, unfitted detector, filter or clusterer."""
         k = self.k_for(len(data.X))
-        return self.recipe.build(data, threads, self.variant.seed, k=k, iterations=self.iterations.value)
+        return self.spec.build(data, threads, self.variant.seed, k=k, iterations=self.iterations.value)

@@ -9,14 +9,14 @@ from math import prod
 from typing import Any
 
 from shiftod.errors import InputError, unknown
-from shiftod.experiments.clustering import CLUSTERERS
 from shiftod.experiments.config.cells import Cell, Setting, Variant
 from shiftod.experiments.config.folders import Config
 from shiftod.experiments.config.interpolation import is_plain, reached, references, resolve
 from shiftod.experiments.config.loading import Composed
 from shiftod.experiments.config.overrides import MOST_CELLS, is_many, values_of
-from shiftod.experiments.config.recipes import Recipe, Target
+from shiftod.experiments.config.recipes import DetectorSpec, Target
 from shiftod.experiments.config.study import KEYS, Study
+from shiftod.experiments.run.cluster_quality import CLUSTERERS
 
 log = logging.getLogger(__name__)
 
@@ -123,15 +123,15 @@ class DetectorGrid:
             resolved = self._resolved(written := self.written(chosen), chosen)
             ks, counts = (self._settings(axis, chosen, written, resolved) for axis in _DETECTOR_AXES)
             shown = {axis for axis, (one, *_) in (("k", ks), ("iterations", counts)) if one.value == chosen.get(axis)}
-            recipe = Recipe.of(self.name, self.target, resolved, self._labels(chosen, written, resolved, shown))
+            spec = DetectorSpec.of(self.name, self.target, resolved, self._labels(chosen, written, resolved, shown))
             variants = [Variant(*each) for each in product(*(self._left(axis, chosen) for axis in Variant._fields))]
             for variant in variants:
-                scale = variant.scale and recipe.scaling != "never" and recipe.scaling_of(variant.scale)
+                scale = variant.scale and spec.scaling != "never" and spec.scaling_of(variant.scale)
                 fitting = variant._replace(scale=scale or None)
                 only_with = self.sources[variant.dataset].only_with
                 for k, iterations in product(ks, counts):
                     if not only_with or self._agree(only_with, chosen | variant._asdict(), k, iterations):
-                        yield Cell(fitting, recipe, k, iterations, self.study.task, options)
+                        yield Cell(fitting, spec, k, iterations, self.study.task, options)
 
     @staticmethod
     def _agree(only_with: dict[str, Any], chosen: dict[str, Any], *settings: Setting) -> bool:

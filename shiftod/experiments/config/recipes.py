@@ -17,7 +17,7 @@ from shiftod.baselines import Adapter
 from shiftod.datasets import Dataset
 from shiftod.errors import InputError, NotApplicableError, unknown
 from shiftod.estimators.base import Detector
-from shiftod.estimators.checks import check_count
+from shiftod.estimators.input.checks import check_count
 from shiftod.experiments.config.folders import Composition, Config, ConfigFolders
 from shiftod.experiments.config.interpolation import is_plain, references
 
@@ -99,7 +99,7 @@ class Target:
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class DetectorSpec:
     """A detector's class and parameters, with any that have a `_target_` of their own already built.
 
     Attributes
@@ -125,7 +125,7 @@ class Recipe:
     objects: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, name: str, target: Target, config: Config, labels: dict[str, Any] | None = None) -> "Recipe":
+    def of(cls, name: str, target: Target, config: Config, labels: dict[str, Any] | None = None) -> "DetectorSpec":
         """Instantiate a resolved config, all but the last call, which waits for the data and the seed."""
         path = "builtins.dict" if target.is_given else config["_target_"]  # Hydra cannot find a notebook's class
         config = {key: value for key, value in config.items() if key not in ("_target_", "_partial_", "_k_")}
@@ -176,11 +176,11 @@ class Recipe:
         return Adapter(made, contamination=0.1, max_rows=self.max_rows, random_state=seed)
 
 
-def load_recipe(name: str) -> Recipe:
-    """The recipe of a built-in config or of a class's dotted path, outside any study."""
+def load_spec(name: str) -> DetectorSpec:
+    """The spec of a built-in config or of a class's dotted path, outside any study."""
     with (folders := ConfigFolders()).importable():
         config = detector_config(name, Composition(folders, None, []))
-        return Recipe.of(name, Target(name, config), config)
+        return DetectorSpec.of(name, Target(name, config), config)
 
 
 def _seed_parts(estimator: Any, seed: int) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from shiftod.datasets.scaling import SCALINGS
+from shiftod.core.scaling import SCALINGS
 from shiftod.errors import InputError, unknown
-from shiftod.estimators.checks import check_count, check_k
+from shiftod.estimators.input.checks import check_count, check_k
 from shiftod.experiments.config.interpolation import resolve
 from shiftod.experiments.config.overrides import Sweep, read_sweep, values_of
 

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from shiftod.baselines.sweep import SharedSearch
 from shiftod.core.arrays import Array
-from shiftod.core.blas import openmp_threads
-from shiftod.core.threads import run_each
+from shiftod.core.scaling import rescale
 from shiftod.datasets import Dataset
-from shiftod.datasets.scaling import rescale
 from shiftod.errors import InputError, NotApplicableError
 from shiftod.estimators.base import Detector, NeighborDetector
-from shiftod.estimators.checks import check_k
+from shiftod.estimators.input.checks import check_k
+from shiftod.estimators.shared_search import SharedSearch
 from shiftod.experiments.config.cells import Cell
 from shiftod.experiments.run.tasks import Output, measure, run_method
 from shiftod.experiments.run.timing import time_fit
+from shiftod.runtime.blas import openmp_threads
+from shiftod.runtime.threads import run_each
 
 FACTS = ["k", "n_rows", "n_outliers", "scaling"]  # what a detector got, which is stored beside what it gave
 
@@ -68,7 +68,7 @@ class Evaluation:
                 elif cell.options.get("alone"):
                     self._fit_alone(key, detector)
                 elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
-                    sharers[cell.recipe.scaling_for(self.data), detector.metric][key] = detector
+                    sharers[cell.spec.scaling_for(self.data), detector.metric][key] = detector
                 else:
                     pieces.append(partial(self._fit_alone, key, detector))
         for (scaling, metric), detectors in sharers.items():
@@ -87,7 +87,7 @@ class Evaluation:
                 self.emit(outcome_of(key, error))
 
     def _rows(self, key: str) -> Array:
-        return self._scaled(self.cells[key].recipe.scaling_for(self.data))
+        return self._scaled(self.cells[key].spec.scaling_for(self.data))
 
     def _build(self, cell: Cell) -> Any:
         detector = cell.build(self.data, self.threads)
@@ -130,5 +130,5 @@ class Evaluation:
 
     def _finish(self, key: str, values: dict[str, Any]) -> None:
         cell, n_rows = self.cells[key], len(self.data.X)
-        facts = [cell.k_for(n_rows), n_rows, int(self.data.is_outlier.sum()), cell.recipe.scaling_for(self.data)]
+        facts = [cell.k_for(n_rows), n_rows, int(self.data.is_outlier.sum()), cell.spec.scaling_for(self.data)]
         self.emit(Outcome(key, "ok", dict(zip(FACTS, facts, strict=True)) | values))

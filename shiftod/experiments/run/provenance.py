@@ -13,18 +13,18 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import shiftod
-from shiftod.core.threads import thread_count
-from shiftod.experiments.config.recipes import Recipe, class_path
+from shiftod.experiments.config.recipes import DetectorSpec, class_path
 from shiftod.experiments.run.fingerprint import Fingerprint
 from shiftod.experiments.run.imports import file_of, imports_in, is_standard, lineage, locate, names_in, opaque_call
 from shiftod.experiments.run.libraries import OUR_LIBRARIES, Libraries
 from shiftod.experiments.run.refreshing import empty_cache, import_again, outdated_modules
+from shiftod.runtime.threads import thread_count
 
 # The version or checksum of each piece of code, under a name such as "library numpy" or "module helper".
 Versions = dict[str, str]
 
 # No stored value depends on these, as import-linter keeps the rest from using them. All else counts.
-_PRESENTATION = ("cli/", "analysis/", "experiments/figures/")
+_PRESENTATION = ("cli/", "analysis/", "presentation/", "experiments/report/", "experiments/papers/")
 
 
 def _checksum(content: bytes) -> str:
@@ -61,14 +61,14 @@ def machine() -> dict[str, Any]:
 
 
 class Provenance(NamedTuple):
-    """All the code that a recipe runs, and a checksum of that as it is in memory, with the parameters' values."""
+    """All the code that a spec runs, and a checksum of that as it is in memory, with the parameters' values."""
 
     versions: Versions
     parameters: str
 
 
 class Inspector:
-    """Finds the code behind recipes.
+    """Finds the code behind specs.
 
     Attributes
     ----------
@@ -102,37 +102,37 @@ class Inspector:
         """The modules reached so far whose files have changed since they were imported."""
         return outdated_modules(self.user_files, self._imports)
 
-    def provenance(self, recipe: Recipe) -> Provenance:
-        """Follow a recipe through memory to its functions and classes, and from their files to all that they import."""
-        memory, found = self._inspect(recipe)
+    def provenance(self, spec: DetectorSpec) -> Provenance:
+        """Follow a spec through memory to its functions and classes, and from their files to all that they import."""
+        memory, found = self._inspect(spec)
         self.imported_late |= memory.imported_late
         for wrapper in memory.wrappers:
             (own := Fingerprint(self._is_library)).checksum(wrapper)
             empty_cache(wrapper, own.definitions, len([name for name in own.modules if name in self.user_files]) > 1)
         return _as_it_ran.get(repr(found), found)
 
-    def note_run(self, recipe: Recipe, provenance: Provenance) -> None:
+    def note_run(self, spec: DetectorSpec, provenance: Provenance) -> None:
         """Note the state in which its fits have left a user's code."""
-        if recipe.name not in self.doubts and any(piece.startswith("code") for piece in provenance.versions):
-            _as_it_ran[repr(self._inspect(recipe)[1])] = provenance
+        if spec.name not in self.doubts and any(piece.startswith("code") for piece in provenance.versions):
+            _as_it_ran[repr(self._inspect(spec)[1])] = provenance
 
-    def _inspect(self, recipe: Recipe) -> tuple[Fingerprint, Provenance]:
-        memory, kind = Fingerprint(self._is_library), recipe.target.kind
-        parameters = memory.checksum([kind, recipe.args, recipe.params])
+    def _inspect(self, spec: DetectorSpec) -> tuple[Fingerprint, Provenance]:
+        memory, kind = Fingerprint(self._is_library), spec.target.kind
+        parameters = memory.checksum([kind, spec.args, spec.params])
         # An object's label may not tell it from the next one of its class.
-        objects = {f"{key}={recipe.labels.get(key)}": memory.checksum(recipe.params[key]) for key in recipe.objects}
+        objects = {f"{key}={spec.labels.get(key)}": memory.checksum(spec.params[key]) for key in spec.objects}
         versions, doubts = self._versions_from(tuple(memory.modules))
-        versions = versions | {f"parameter {label} of {recipe.name}": value for label, value in objects.items()}
+        versions = versions | {f"parameter {label} of {spec.name}": value for label, value in objects.items()}
         for path, checksum in memory.definitions.items():
             module = path.partition(":")[0]
             if "<" in path and not self._is_library(module):  # a lambda's name is no one's own
-                versions[f"code {path} in {recipe.name}"] = checksum
+                versions[f"code {path} in {spec.name}"] = checksum
             elif "<" not in path and not is_standard(module) and lineage(module)[0] not in OUR_LIBRARIES:
                 versions[f"{'class' if self._is_library(module) else 'code'} {path}"] = checksum
-        if not recipe.target.is_given:  # a config may come to name another class
-            versions[f"config {recipe.name}"] = class_path(kind)
+        if not spec.target.is_given:  # a config may come to name another class
+            versions[f"config {spec.name}"] = class_path(kind)
         if doubts := memory.doubts + doubts:
-            self.doubts[recipe.name], versions[f"detector {recipe.name}"] = doubts[0], self._run
+            self.doubts[spec.name], versions[f"detector {spec.name}"] = doubts[0], self._run
         return memory, Provenance(versions, memory.checksum([parameters, memory.definitions]))
 
     def _look_up(self, piece: str) -> str | None:

@@ -10,10 +10,8 @@ from functools import cache
 
 import pandas as pd
 
-from shiftod.core.background import in_background
-from shiftod.core.progress import progress
+from shiftod.core.scaling import SCALINGS
 from shiftod.datasets import Dataset
-from shiftod.datasets.scaling import SCALINGS
 from shiftod.errors import DownloadError, NotApplicableError
 from shiftod.experiments.config.cells import Cell, Variant
 from shiftod.experiments.config.grid import expand
@@ -25,6 +23,8 @@ from shiftod.experiments.run.evaluation import Emit, Job, Outcome, outcome_of
 from shiftod.experiments.run.parcels import Code
 from shiftod.experiments.run.provenance import Inspector, Versions
 from shiftod.experiments.run.store import Origin, Store
+from shiftod.runtime.background import in_background
+from shiftod.runtime.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +44,10 @@ class Plan:
         for cell in expand(parts):
             self.cells[cell.variant].setdefault(cell.identity(), cell)
         self.inspector = Inspector()
-        recipes = dict.fromkeys(cell.recipe for cells in self.cells.values() for cell in cells.values())
-        self.provenances = provenances = {recipe: self.inspector.provenance(recipe) for recipe in recipes}
-        self._codes = {recipe: (_checksum(each.versions), each.parameters) for recipe, each in provenances.items()}
-        self.codes = {self._codes[recipe][0]: each.versions for recipe, each in provenances.items()}
+        specs = dict.fromkeys(cell.spec for cells in self.cells.values() for cell in cells.values())
+        self.provenances = provenances = {spec: self.inspector.provenance(spec) for spec in specs}
+        self._codes = {spec: (_checksum(each.versions), each.parameters) for spec, each in provenances.items()}
+        self.codes = {self._codes[spec][0]: each.versions for spec, each in provenances.items()}
         self._versions = {pair for versions in self.codes.values() for pair in versions.items()}
         self._load, self._digest = cache(self._load_source), cache(self._digest_source)
 
@@ -89,7 +89,7 @@ class Plan:
         return {
             identity: Origin(_checksum(rows, identity, cell.k_for(n_rows), *code), code[0], *source)
             for identity, cell in self.cells[variant].items()
-            for code in [self._codes[cell.recipe]]
+            for code in [self._codes[cell.spec]]
         }
 
     def data_digests(self) -> dict[str, str]:
@@ -158,8 +158,8 @@ def run_plan(plan: Plan, store: Store, backend: Backend, extends: bool = False) 
             report(tally.total())
 
         in_background(lambda emit: backend(_missing_jobs(plan, store, emit), emit, plan.code()), keep)
-    for recipe, provenance in plan.provenances.items():
-        plan.inspector.note_run(recipe, provenance)
+    for spec, provenance in plan.provenances.items():
+        plan.inspector.note_run(spec, provenance)
     n_stale = store.mark_stale(name, plan.changes, plan.data_digests())  # again, as another run may share the folder
     counts = [tally[status] for status in ("ok", "stored", "skipped", "failed")]
     if len(plan):

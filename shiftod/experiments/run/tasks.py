@@ -6,11 +6,11 @@ from sklearn.base import ClusterMixin, TransformerMixin
 
 from shiftod.core.arrays import Array, Floats, Ints
 from shiftod.datasets import Dataset
+from shiftod.detectors.accuracy import ranking_metrics
 from shiftod.errors import NotApplicableError
 from shiftod.estimators.clustering import centroid_index
-from shiftod.experiments.clustering import centroid_indices, class_matches, fit_clusterer, without_top
 from shiftod.experiments.config.cells import Cell
-from shiftod.experiments.metrics import ranking_metrics
+from shiftod.experiments.run.cluster_quality import centroid_indices, class_matches, fit_clusterer, without_top
 
 
 class Output(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftod.core.threads import spans
+from shiftod.runtime.threads import spans
 from shiftod.tables.table import as_text
 
 _CELLS_AT_ONCE = 2**19

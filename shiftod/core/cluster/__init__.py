@@ -1,0 +1,1 @@
+"""k-means, random swap and the cluster-outlier algorithm."""

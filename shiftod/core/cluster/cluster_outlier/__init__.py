@@ -1,0 +1,1 @@
+"""The stages of Gupta and Bhargava's cluster-outlier algorithm."""

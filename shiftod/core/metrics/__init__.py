@@ -1,0 +1,1 @@
+"""A space for each distance: how its points are stored, measured and searched."""

@@ -1,0 +1,1 @@
+"""Neighbour graphs and the tie rule, whatever the distance."""

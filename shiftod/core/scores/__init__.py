@@ -1,0 +1,1 @@
+"""From neighbours and columns to outlier scores."""

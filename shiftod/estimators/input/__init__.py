@@ -1,0 +1,1 @@
+"""Check what users pass, and turn it into the points that kernels take."""

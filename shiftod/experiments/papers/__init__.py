@@ -1,0 +1,1 @@
+"""What is particular to the two papers: their published values, claims and pictures."""

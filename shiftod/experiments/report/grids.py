@@ -1,0 +1,116 @@
+"""Lay results out as tables, with the papers' values beside ours."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shiftod.datasets import CATALOGUE
+from shiftod.experiments.config.study import Study
+from shiftod.experiments.layouts import COMPARED_WITHIN, KEYS, LAYOUTS
+from shiftod.experiments.report.matching import finished, match, unmatched_notes
+
+# Rows that the paper can be read in two ways for, and the published row that each stands beside.
+_SECOND_READINGS = {"abod_k5": "abod", "mod_filter": "mod", "dod_filter": "dod"}
+_TOLERANCES = {
+    "table3-random-swap": 1,
+    "table3-kmeans": 1,
+    "table5-best-k": 5,
+    "table6": 0.5,
+    "table7": 1,
+    "table11": None,
+    "ecoli": 10,
+}
+_FEW_OUTLIERS = 5
+
+
+@cache
+def published() -> pd.DataFrame:
+    """Every cell of the papers' tables, as printed."""
+    return pd.read_csv(Path(__file__).parents[1] / "papers/published.csv", dtype=str, keep_default_na=False)
+
+
+def compared(study: Study, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The finished cells that a study's tables compare, and those that they leave out."""
+    return match(finished(results), COMPARED_WITHIN.get(study.layout, ["dataset"]))
+
+
+def lay_out(study: Study, results: pd.DataFrame) -> pd.DataFrame:
+    """A study's tables, as lines of `table, row, column, ours, published`."""
+    done = compared(study, results)[0]
+    lines = LAYOUTS[study.layout if len(done) else "none"](done, study.name).astype(dict.fromkeys(KEYS, str))
+    printed = lines.assign(row=lines["row"].replace(_SECOND_READINGS)).merge(published(), how="left", on=KEYS)
+    return lines.reset_index(drop=True).assign(published=printed["published"])
+
+
+def format_value(value: Any) -> str:
+    """A value as tables show it."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return "undefined"
+    return f"{value:.0f}" if value % 1 == 0 else f"{value:.3f}" if 0.002 <= abs(value) < 1 else f"{value:.3g}"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One table, ready to be shown: `ours` and `published` have the same rows and columns."""
+
+    name: str
+    ours: pd.DataFrame
+    published: pd.DataFrame
+
+    @property
+    def has_published(self) -> bool:
+        return bool((self.published != "").any(axis=None))
+
+    @property
+    def tolerance(self) -> float | None:
+        """How far ours may lie from a published value and go unmarked. Times are not compared."""
+        return _TOLERANCES.get(self.name, 0.03)
+
+    def differs(self) -> pd.DataFrame:
+        """Which cells lie beyond the tolerance."""
+        ours, printed = (table.apply(pd.to_numeric, errors="coerce") for table in (self.ours, self.published))
+        return (ours - printed).abs() > (self.tolerance or float("inf"))
+
+    def text(self) -> pd.DataFrame:
+        """Each cell as "ours (published)"."""
+        return self.ours + self.published.map(lambda value: f" ({value})" if value else "")
+
+
+def grids(lines: pd.DataFrame) -> list[Grid]:
+    """Each table among some lines."""
+    lines = lines.assign(ours=lines["ours"].map(format_value), published=lines["published"].fillna(""))
+
+    def spread(part: pd.DataFrame, value: str) -> pd.DataFrame:
+        wide = part.pivot(index="row", columns="column", values=value)
+        return wide.reindex(index=part["row"].unique(), columns=part["column"].unique()).fillna("")
+
+    return [
+        Grid(str(name), spread(part, "ours"), spread(part, "published"))
+        for name, part in lines.groupby("table", sort=False)
+    ]
+
+
+def footnotes(study: Study, results: pd.DataFrame) -> list[str]:
+    """What a reader of the tables has to know: which data is regenerated, and which cells are not in them."""
+    notes = [
+        f"{name} is regenerated from the paper's description, and is not its data."
+        for name in results["dataset"].unique()
+        if name in CATALOGUE and CATALOGUE[name].group == "generated"
+    ]
+    is_unscored = (results["status"] == "ok") & results["auc"].isna() & results["task"].isin(["detect", "list_scores"])
+    missing = results.assign(status=results["status"].mask(is_unscored, "not scored")).query("status != 'ok'")
+    for (status, note), cells in missing.fillna({"note": "Not run yet."}).groupby(["status", "note"], sort=False):
+        where = f"{', '.join(cells['detector'].unique())} on {', '.join(cells['dataset'].unique())}"
+        notes.append(f"{len(cells)} {status} ({where}): {note}")
+    if "rows" in results and "n_outliers" in results:
+        samples = results[results["auc"].notna() & results["rows"].notna() & (results["n_outliers"] < _FEW_OUTLIERS)]
+        for (name, rows), count in samples.groupby(["dataset", "rows"], sort=False)["n_outliers"].min().items():
+            notes.append(
+                f"{name} has only {count} outlier{'s' * int(count > 1)} with rows={rows}, so its AUC says little."
+            )
+    return notes + (unmatched_notes(*compared(study, results)) if study.layout != "none" else [])
