@@ -13,7 +13,6 @@ from sklearn.metrics import f1_score
 from shiftod import AutoShift
 from shiftod.datasets import load
 from shiftod.datasets.catalogue import groups
-from shiftod.detectors.sweep_k import DETECTORS
 from shiftod.experiments.report.exports import as_markdown
 from shiftod.files import write_text
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shiftod.estimators.clustering import RandomSwap, centroid_index
     from shiftod.estimators.neighbors import kneighbors
     from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus, ShiftFilter
+    from shiftod.runtime.progress import set_progress
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ShiftFilter",
     "centroid_index",
     "kneighbors",
+    "set_progress",
     "sweep_k",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     "estimators.clustering": ["RandomSwap", "centroid_index"],
     "estimators.neighbors": ["kneighbors"],
     "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter"],
+    "runtime.progress": ["set_progress"],
 }
 
 

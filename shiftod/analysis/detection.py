@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from shiftod.analysis.filtering import shift_table
 from shiftod.analysis.preparation import Prepared
 from shiftod.core.arrays import Array, Flags, Floats, Ints
-from shiftod.datasets import Dataset
-from shiftod.detectors.sweep_k import DETECTORS
+from shiftod.detectors.registry import spec_of
+from shiftod.detectors.spec import k_for
 from shiftod.errors import InputError
 from shiftod.estimators.auto import AutoShift
 from shiftod.estimators.base import Detector
 from shiftod.estimators.input.checks import check_threads
 from shiftod.estimators.reasons import column_reasons, string_reasons
-from shiftod.estimators.shift import ShiftFilter
 from shiftod.estimators.thresholds import RULES
+from shiftod.plugins import importable
 from shiftod.runtime.background import in_background
 from shiftod.runtime.blas import openmp_threads
 
@@ -64,26 +65,15 @@ def parse_threshold(text: str) -> Any:
 
 
 def _make_detector(name: str, prepared: Prepared, k: int | None, n_iter: int | None, n_jobs: int) -> Detector:
-    given = {key: value for key, value in {"n_neighbors": k, "n_iter": n_iter}.items() if value is not None}
-    is_built_in = name in DETECTORS or (name == "auto" and prepared.scaler is not None)
-    if is_built_in:
-        detector: Any = (
-            AutoShift(n_jobs=n_jobs) if name == "auto" else DETECTORS[name](metric=prepared.metric, n_jobs=n_jobs)
-        )
-        takes = set(detector.get_params())
-    else:  # the configs load only now, as Hydra takes a while to import
-        from shiftod.experiments.config.recipes import load_spec
-
-        spec = load_spec(name)
-        data = Dataset(prepared.X, np.zeros(len(prepared.X), bool), metric=prepared.metric)
-        takes = {key for key, axis in (("n_neighbors", "k"), ("n_iter", "iterations")) if axis in spec.target.axes}
-        detector = spec.build(data, n_jobs, 0, k=k, iterations=n_iter)
+    spec = spec_of(name)
+    for axis, value in ("k", k), ("iterations", n_iter):
+        if value is not None and axis not in spec.target.axes:
+            raise InputError(f"The detector {name} has no {axis} to set.")
+    k = k_for(spec.params.get(spec.target.axes.get("k", "")), len(prepared.X)) if k is None else k
+    detector = spec.build({"metric": prepared.metric, "n_jobs": n_jobs}, k=k, iterations=n_iter)
     if not isinstance(detector, Detector):
         raise InputError(f"{name} gives no outlier scores, so it is for sweeps alone. Choose a detector, such as auto.")
-    for key in given:
-        if key not in takes:
-            raise InputError(f"The detector {name} has no {'k' if key == 'n_neighbors' else 'iterations'} to set.")
-    return detector.set_params(**given) if is_built_in else detector
+    return detector
 
 
 def _reasons(prepared: Prepared, ends: Array, rows: Ints) -> list[str]:
@@ -107,9 +97,7 @@ def _ends(detector: Detector, prepared: Prepared, n_jobs: int) -> Callable[[Ints
         return shift
     ends = getattr(detector, "shifted_", None)
     if ends is None:
-        center: Any = "medoid" if prepared.scaler is None else "mean"
-        k = prepared.gentle_k(spares_rare=False) or "auto"
-        ends = ShiftFilter(k, center=center, metric=prepared.metric, n_jobs=n_jobs).fit_transform(prepared.X)
+        ends = shift_table(prepared, prepared.gentle_k(spares_rare=False), n_jobs=n_jobs).rows
     return ends.__getitem__
 
 
@@ -142,7 +130,7 @@ def detect(
         with openmp_threads(check_threads(n_jobs)):
             detector.fit(prepared.X)
 
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), importable():
         in_background(fit)
     ends = _ends(detector, prepared, n_jobs)
 

@@ -23,9 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
+    from shiftod.analysis.cluster_labels import cluster_table
     from shiftod.cli.terminal import say, show_table, stage
+    from shiftod.detectors.clusterers import make_clusterer
     from shiftod.errors import InputError
-    from shiftod.experiments.run.cluster_quality import fit_clusterer, make_clusterer
 
     if args.filter != "remove" and (args.detector or args.threshold != "auto"):
         raise InputError("--detector and --threshold choose rows to set aside, so they need --filter remove.")
@@ -36,16 +37,10 @@ def run(args: argparse.Namespace) -> None:
     prepared, _ = load_file(args, out, 1)
     if prepared.features.is_text:
         raise InputError(f"{args.file} has no columns of numbers to cluster. Choose some with --columns.")
-    rows = shift_rows(args, prepared, None) if args.filter == "shift" else prepared.X
-    kept = (
-        ~find_outliers(args, prepared)[0].is_outlier[prepared.usable]
-        if args.filter == "remove"
-        else np.ones(len(rows), bool)
-    )
-    labels = np.full(len(rows), -1)
+    shifted = shift_rows(args, prepared, None) if args.filter == "shift" else None
+    cleaned = find_outliers(args, prepared)[0] if args.filter == "remove" else shifted
     with stage("Clustering"):
-        labels[kept] = fit_clusterer(clusterer, rows[kept])
-    labels = prepared.spread(labels, -1)
+        labels = cluster_table(prepared, clusterer, cleaned)
     with stage("Writing"):
         out.write(prepared.features, {"cluster": labels})
     show_table(["cluster", "rows"], zip(*np.unique(labels, return_counts=True), strict=True), numeric=True)

@@ -18,7 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
 
     from shiftod.cli.terminal import say, stage
     from shiftod.errors import InputError
@@ -31,11 +30,7 @@ def run(args: argparse.Namespace) -> None:
     if args.remove:
         kept = ~find_outliers(args, prepared)[0].is_outlier
     else:
-        shifted = prepared.in_user_units(shift_rows(args, prepared, args.center))
-        if not features.is_text:  # undoing the scaling leaves noise in the last digits
-            places = 13 - np.ceil(np.log10(np.abs(shifted).max(axis=0) + 1e-280)).astype(int)
-            shifted = np.column_stack([values.round(place) for values, place in zip(shifted.T, places, strict=True)])
-        features.overwrite(prepared.spread(shifted.reshape(len(shifted), -1), None))
+        shift_rows(args, prepared, args.center).overwrite_table()
     with stage("Writing"):
         out.write(features, {}, kept)
     say(f"Saved {out}")

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +11,8 @@ from shiftod.cli.reading import add_reading_options, reading_options
 
 if TYPE_CHECKING:
     from shiftod.analysis.detection import Detection
+    from shiftod.analysis.filtering import Shifted
     from shiftod.analysis.preparation import Prepared
-    from shiftod.core.arrays import Array
     from shiftod.tables.table import Reading, Table
     from shiftod.tables.write import Target
 
@@ -139,22 +139,17 @@ def find_outliers(args: argparse.Namespace, prepared: "Prepared") -> tuple["Dete
     return found, line
 
 
-def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | None) -> "Array":
+def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | None) -> "Shifted":
     """Shift as the options say, and print a line about it."""
+    from shiftod.analysis.filtering import shift_table
     from shiftod.cli.terminal import say, stage
-    from shiftod.estimators.shift import ShiftFilter
 
-    center = center or ("medoid" if prepared.scaler is None else "mean")
-    shifter = ShiftFilter(metric=prepared.metric, n_jobs=args.jobs)
-    k = prepared.gentle_k(spares_rare=True) if args.k is None else args.k
-    given = {"center": center, "n_neighbors": k, "n_iter": args.iterations}
-    shifter.set_params(**{key: value for key, value in given.items() if value is not None})
     with stage("Shifting"):
-        rows = shifter.fit_transform(prepared.X)
-    say(f"Shifted every row {shifter.n_iter} times to the {center} of its {shifter.n_neighbors_} neighbours.")
-    if prepared.scaler is None:
-        changed = rows != prepared.X
-        pairs = Counter(zip(prepared.X[changed], rows[changed], strict=True))
+        shifted = shift_table(prepared, args.k, args.iterations, center, args.jobs)
+    how = shifted.shifter
+    say(f"Shifted every row {how.n_iter} times to the {how.center} of its {how.n_neighbors_} neighbours.")
+    if prepared.features.is_text:
+        pairs = shifted.changed_strings()
         listed = _listed([f'"{before}" to "{after}"' for (before, after), _ in pairs.most_common()])
-        say(f"Changed {changed.sum():,} of {len(rows):,} cells" + (f": {listed}." if pairs else "."))
-    return rows
+        say(f"Changed {pairs.total():,} of {len(prepared.X):,} cells" + (f": {listed}." if pairs else "."))
+    return shifted

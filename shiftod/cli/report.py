@@ -11,15 +11,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder", nargs="?", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help=f"default: {DEFAULT_FOLDER}"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write here instead of into the folder")
+    parser.add_argument("--config-dir", type=Path, metavar="DIR", help="where your own layouts and figures are")
 
 
-def write(folder: Path, out: Path | None = None) -> None:
+def write(folder: Path, out: Path | None = None, code_folder: Path | None = None) -> None:
     from shiftod.cli.terminal import say
     from shiftod.experiments.report.page import write_report
 
-    page = write_report(folder, out)
+    page = write_report(folder, out, code_folder)
     say(f"Saved {page}, and tables under {page.with_name('tables')}")
 
 
 def run(args: argparse.Namespace) -> None:
-    write(args.folder, args.out)
+    write(args.folder, args.out, args.config_dir)

@@ -22,7 +22,23 @@ _TOY_WORDS = "denmrark denmark denmarkqll demarki finland finlad finan vipand ys
 
 @dataclass(frozen=True)
 class Entry:
-    """How to get a set. `read` takes the paths of `files`, or a seed if the set is `seeded`."""
+    """How to get a named data set. Put it in `CATALOGUE` under its name.
+
+    Parameters
+    ----------
+    group : str
+        A name that stands for all the sets that have it, as in `dataset=real`.
+    about : str
+        Its size and contents, for `shiftod datasets`.
+    credit : str
+        Whom to cite.
+    read : callable
+        Gives a `Dataset`, from the paths of `files`, or from a seed if the set is `seeded`.
+    files : tuple of str, default=()
+        Paths under SHIFTOD_DATA. One that has a line in downloads.csv is downloaded if need be, and checked.
+    seeded : bool, default=False
+        Whether the set is generated or thinned at random.
+    """
 
     group: str
     about: str
@@ -155,7 +171,26 @@ def groups() -> dict[str, list[str]]:
 
 
 def load(name: str, seed: int = 0) -> Dataset:
-    """Read a named set, downloading it on first use. `seed` draws a generated or thinned one."""
+    """Read a named set, downloading it on first use.
+
+    Parameters
+    ----------
+    name : str
+        A key of `CATALOGUE`. `shiftod datasets` lists them, with their credits.
+    seed : int, default=0
+        Draws a set that is generated or thinned. It changes no other.
+
+    Returns
+    -------
+    Dataset
+        The unscaled rows, their labels, and how studies scale them.
+
+    Examples
+    --------
+    >>> wine = load("wine")
+    >>> wine.X.shape, int(wine.is_outlier.sum())
+    ((129, 13), 10)
+    """
     if name not in CATALOGUE:
         raise unknown("dataset", name, CATALOGUE)
     entry = CATALOGUE[name]

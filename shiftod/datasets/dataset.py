@@ -17,13 +17,26 @@ from shiftod.errors import InputError, NotApplicableError
 class Dataset:
     """Rows as they were read, and what is known of them.
 
-    Attributes:
-        X: Unscaled numbers, or strings.
-        is_outlier: The labels, as booleans or as 1 and 0.
-        scaling: How experiments scale the columns: "none", "standard" or "minmax".
-        clusters: Each row's true cluster from 0, or -1 for an outlier, if known.
-        make_outliers: For a clean set, draws outliers given the rows, a count and a generator.
-        metric: The distance that suits the rows.
+    Parameters
+    ----------
+    X : ndarray of shape (n_rows, n_columns), or of shape (n_rows,) for strings
+        The unscaled rows.
+    is_outlier : array-like of shape (n_rows,)
+        The labels, as booleans or as 1 and 0.
+    scaling : {"none", "standard", "minmax", "robust"}, default="none"
+        How studies scale the columns.
+    clusters : ndarray of shape (n_rows,), optional
+        Each row's true cluster from 0, or -1 for an outlier.
+    make_outliers : callable, optional
+        For a clean set, draws outliers given the rows, a count and a generator, as `uniform_outliers` does.
+    metric : str, default="euclidean"
+        The distance that suits the rows, such as "levenshtein" for strings.
+
+    Examples
+    --------
+    >>> data = Dataset(np.array([[0.0], [1.0], [10.0]]), is_outlier=[0, 0, 1], scaling="minmax")
+    >>> data.scaled().ravel().tolist()
+    [0.0, 0.1, 1.0]
     """
 
     X: Array
@@ -34,7 +47,9 @@ class Dataset:
     metric: str = "euclidean"
 
     def __post_init__(self) -> None:
-        labels = np.asarray(self.is_outlier)
+        X, labels = np.asarray(self.X), np.asarray(self.is_outlier)
+        is_text = X.dtype.kind in "OU" and X.ndim == 1  # NumPy's own strings would pass for numbers
+        object.__setattr__(self, "X", X.astype(object, copy=False) if is_text else X)
         if labels.shape != (len(self.X),) or not (labels.dtype == bool or np.isin(labels, (0, 1)).all()):
             raise InputError(f"is_outlier must be 1 or 0 for each of the {len(self.X):,} rows, with 1 for an outlier.")
         object.__setattr__(self, "is_outlier", labels.astype(bool, copy=False))  # integers would index, not mask
@@ -65,7 +80,20 @@ class Dataset:
         return digest.hexdigest()
 
     def with_outliers(self, percent: float, seed: int = 0) -> Self:
-        """Make the outliers a percentage of the clean rows: generate them, or draw from the true ones."""
+        """Make the outliers a percentage of the clean rows: generate them, or draw from the true ones.
+
+        Parameters
+        ----------
+        percent : float
+            How many outliers there are to be for every 100 clean rows.
+        seed : int, default=0
+            Seeds the draw.
+
+        Returns
+        -------
+        Dataset
+            The clean rows, and then the outliers.
+        """
         clean = np.flatnonzero(~self.is_outlier)
         count, rng = int(percent / 100 * len(clean) + 0.5), np.random.default_rng([seed, 1])
         if self.make_outliers is None:
@@ -81,7 +109,20 @@ class Dataset:
         )
 
     def sample(self, n_rows: int, seed: int = 0) -> Self:
-        """Keep at most this many rows. Each class keeps its share, and at least one row."""
+        """Keep at most this many rows. Each class keeps its share, and at least one row.
+
+        Parameters
+        ----------
+        n_rows : int
+            The most rows to keep.
+        seed : int, default=0
+            Seeds the draw.
+
+        Returns
+        -------
+        Dataset
+            The sample, which does not depend on the order of rows.
+        """
         if n_rows >= len(self.X):
             return self
         rng, outliers = np.random.default_rng([seed, 2]), np.flatnonzero(self.is_outlier)

@@ -28,6 +28,10 @@ def find(name: str) -> Path | None:
 
 def fetch(name: str) -> Path:
     """The path of a file whose checksum is right."""
+    if name not in sources():  # from a user's own entry
+        if (own := find(name) or Path(name)).is_file():
+            return own
+        raise DownloadError(f"{name} is not here or in SHIFTOD_DATA, and datasets/downloads.csv has no URL for it.")
     checksum, url = sources()[name]["sha256"], sources()[name]["url"]
     cached = Path(pooch.os_cache("shiftod"), name)
     if path := find(name):

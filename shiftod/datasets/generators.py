@@ -17,6 +17,24 @@ def make_xor(seed: int = 0) -> tuple[Floats, Ints]:
     """Four Gaussian clusters at the corners of a square, the two large ones on a diagonal.
 
     The sizes are the first paper's. It gives no places or spreads, so those are ours.
+
+    Parameters
+    ----------
+    seed : int, default=0
+        Seeds the draw.
+
+    Returns
+    -------
+    X : ndarray of shape (2000, 2)
+        The rows.
+    clusters : ndarray of shape (2000,)
+        Each row's cluster, from 0.
+
+    Examples
+    --------
+    >>> X, clusters = make_xor()
+    >>> np.bincount(clusters).tolist()
+    [750, 750, 250, 250]
     """
     clusters = np.repeat(np.arange(4), [750, 750, 250, 250])
     corners = np.array([[0.0, 1.0], [1.0, 0.0], [0.0, 0.0], [1.0, 1.0]])
@@ -24,14 +42,57 @@ def make_xor(seed: int = 0) -> tuple[Floats, Ints]:
 
 
 def uniform_outliers(X: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Uniform rows that reach twice as far from the mean as the data does (the first paper, 5.4)."""
+    """Uniform rows that reach twice as far from the mean as the data does.
+
+    This is how Yang, Rahardja and Fränti (2021, section 5.4) add outliers to a clean set.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n_rows, n_columns)
+        The clean rows.
+    count : int
+        How many outliers to draw.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (count, n_columns)
+        The outliers alone.
+
+    Examples
+    --------
+    >>> uniform_outliers(make_xor()[0], 5, np.random.default_rng(0)).shape
+    (5, 2)
+    """
     mean = np.sort(X, axis=0).mean(axis=0)
     reach = 2 * np.abs(X - mean).max(axis=0)
     return rng.uniform(mean - reach, mean + reach, (count, X.shape[1]))
 
 
 def make_countries(seed: int = 0) -> tuple[Array, Ints]:
-    """Fifty copies of each country's name, each with random inserts and deletes on 30% of its length."""
+    """Fifty copies of each country's name, each with random inserts and deletes on 30% of its length.
+
+    This follows the description in Yang, Rahardja and Fränti (2021), and is not their data.
+
+    Parameters
+    ----------
+    seed : int, default=0
+        Seeds the misspellings.
+
+    Returns
+    -------
+    X : ndarray of shape (2400,)
+        The misspelt names.
+    clusters : ndarray of shape (2400,)
+        Each name's country, from 0.
+
+    Examples
+    --------
+    >>> X, clusters = make_countries()
+    >>> len(X), len(set(clusters))
+    (2400, 48)
+    """
     rng, letters = np.random.default_rng(seed), list("".join(COUNTRIES))
 
     def misspell(name: str) -> str:

@@ -1,71 +1,73 @@
 """Many detectors and many k from one search."""
 
-from collections.abc import Iterable
-from copy import copy
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
-import numpy as np
+from sklearn.base import clone
 
-from shiftod.baselines.geometric import ABOD, NC
-from shiftod.baselines.nearest import KNN, LOF, ODIN
 from shiftod.core.arrays import Floats
-from shiftod.errors import unknown
-from shiftod.estimators.base import NeighborDetector
-from shiftod.estimators.input.checks import check_threads
-from shiftod.estimators.shared_search import SharedSearch
-from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus
-from shiftod.runtime.threads import run_each
-
-DETECTORS: dict[str, type[NeighborDetector]] = {
-    "mod": MOD,
-    "dod": DOD,
-    "mod_plus": MODPlus,
-    "dod_plus": DODPlus,
-    "knn": KNN,
-    "lof": LOF,
-    "odin": ODIN,
-    "nc": NC,
-    "abod": ABOD,
-}
+from shiftod.detectors.registry import spec_of
+from shiftod.detectors.spec import PARAMETER_NAMES, adapted
 
 
-def named_detector(name: str, **settings: Any) -> NeighborDetector:
-    """A detector by its name in configs, with those of the settings that it has."""
-    if name not in DETECTORS:
-        raise unknown("detector", name, DETECTORS)
-    detector = DETECTORS[name]()
-    detector.set_params(**{key: settings[key] for key in detector.get_params() if key in settings})
-    detector.check_settings()
-    return detector
+def _with_k(estimator: Any, k: int) -> Any:
+    """A copy of an estimator, with k set in it and in any that it holds."""
+    if not hasattr(estimator, "get_params"):
+        vars(copy := deepcopy(estimator)).update(dict.fromkeys(vars(copy).keys() & PARAMETER_NAMES["k"], k))
+        return adapted(copy)
+    names = [name for name in estimator.get_params() if name.rpartition("__")[2] in PARAMETER_NAMES["k"]]
+    return adapted(clone(clone(estimator).set_params(**dict.fromkeys(names, k))))  # some use k in __init__
+
+
+def _builder(detector: Any, offered: dict[str, Any]) -> Callable[[int], Any]:
+    """Give a function from a k to a new detector."""
+    if not isinstance(detector, str | type):
+        return partial(_with_k, detector)
+    spec = spec_of(detector)
+    return lambda k: spec.build(offered, k=k)
 
 
 def sweep_k(
     X: Any,
-    detectors: str | Iterable[str],
+    detectors: Any,
     ks: Iterable[int],
     n_iter: int = 3,
     metric: str = "euclidean",
     n_jobs: int | None = -1,
 ) -> dict[str, Floats]:
-    """Score X with each named detector at each k. The result maps a name to (len(ks), n) scores.
+    """Score the rows of X with each detector at each k.
 
-    The scores equal those of separate fits, bit for bit. The unshifted data is searched once.
-    Later shifts depend on k, so each k has its own, which a detector shares with its plus variant.
+    The scores equal those of separate fits, bit for bit. Every `NeighborDetector` shares one search of X, and a shift
+    detector shares its shifts with its plus variant. Any other detector is fitted once for each k, or just once if it
+    has no k.
 
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_columns), or list of str
+        The rows to score. They are not scaled.
+    detectors : str, class or estimator; or a list or dict of them
+        A string is a name such as "mod_plus" or "iforest", or a class's dotted path. Classes and estimators may be
+        ours, your own, PyOD's or scikit-learn's. An estimator keeps all its parameters but k.
+    ks : iterable of int
+        The numbers of neighbours, each below the number of rows.
+    n_iter : int, default=3
+        How many times the shift detectors shift.
+    metric : {"euclidean", "manhattan", "cosine", "levenshtein", "precomputed"}, default="euclidean"
+        The distance, for the detectors that are given by name or class. One that cannot take it is refused.
+    n_jobs : int or None, default=-1
+        How many cores to use, counted as in scikit-learn. It changes no result.
+
+    Returns
+    -------
+    dict of str to ndarray of shape (len(ks), n_rows)
+        Each detector's scores, under its key in `detectors`, or else its name or its class's. Higher is more outlying.
+
+    Examples
+    --------
     >>> sweep_k([[0], [1], [3], [10]], ["knn"], [1, 2])["knn"]
     array([[1., 1., 2., 7.],
            [3., 2., 3., 9.]])
     """
-    names = [detectors] if isinstance(detectors, str) else detectors
-    templates = {name: named_detector(name, n_iter=n_iter, metric=metric) for name in names}
-    threads = check_threads(n_jobs)
-    search = SharedSearch(X, ks if isinstance(ks, Iterable) else [ks], metric, threads, len(templates))
-    scores = {name: np.empty((len(search.ks), len(X))) for name in templates}
-
-    def score(line: int) -> None:
-        work = search.workspace(search.ks[line])
-        for name, template in templates.items():
-            scores[name][line] = search.scores(copy(template), work)
-
-    run_each(score, range(len(search.ks)), threads, "Sweeping k")
-    return scores
+    raise NotImplementedError

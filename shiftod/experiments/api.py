@@ -1,31 +1,35 @@
 """Run sweeps and named experiments, and write their files. The command line and Python both come here."""
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from textwrap import dedent, indent
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from shiftod.errors import InputError, unknown
+from shiftod.errors import InputError
 from shiftod.estimators.input.checks import check_threads
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import Composed, load_study, members_of, take_experiments
 from shiftod.experiments.config.overrides import Override, parse_overrides
 from shiftod.experiments.config.study import Study
-from shiftod.experiments.layouts import LAYOUTS
+from shiftod.experiments.layouts import find_layout
 from shiftod.experiments.report.exports import write_csv
 from shiftod.experiments.report.grids import lay_out
 from shiftod.experiments.report.matching import finished
 from shiftod.experiments.run.backends import Backend, run_locally, run_on_dask
 from shiftod.experiments.run.runner import Plan, run_plan
 from shiftod.experiments.run.store import INNER_COLUMNS, Store
+from shiftod.plugins import importable
 
 SWEEP = "sweep"
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Setup:
     @contextmanager
     def active(self) -> Iterator["Setup"]:
         """Studies are planned and run inside this, where users' classes can be imported."""
-        with self.folders.importable():
+        with importable(self.folders.own):
             yield self
 
     def backend(self) -> Backend:
@@ -102,13 +106,11 @@ def make_plan(parts: list[Composed], setup: Setup) -> Plan:
     study = parts[0].study
     if study.name == SWEEP and not all(part.sources and part.detectors for part in parts):
         raise InputError("A sweep needs data and detectors, as in dataset=pima detector=mod,lof, or --data FILE.")
-    if study.layout not in LAYOUTS:
-        raise unknown("layout", study.layout, LAYOUTS)
-    if study.figures:
-        from shiftod.experiments.figures import FIGURES
+    find_layout(study.layout)
+    for name in study.figures:
+        from shiftod.experiments.figures import find_figure
 
-        for name in set(study.figures) - FIGURES.keys():
-            raise unknown("figure", name, FIGURES)
+        find_figure(name)
     plan, path = Plan(parts), _table_path(study, setup)
     if any(source.path == path.resolve() for source in plan.sources.values()):
         raise InputError(f"{path} is an input, and the results would replace it. Choose another --out.")
@@ -145,7 +147,7 @@ def run_experiments(plans: list[Plan], setup: Setup) -> Iterator[Finished]:
         for name in study.figures:
             from shiftod.experiments.figures import draw
 
-            done.files.extend(filter(None, [draw(name, finished(results), setup.out / name)]))
+            done.files.extend(filter(None, [draw(name, finished(results), setup.out)]))
         yield done
 
 
@@ -155,6 +157,29 @@ def _setup(stack: ExitStack, out: Any, config_dir: Any, n_jobs: int, scheduler: 
     return stack.enter_context(setup.active())
 
 
+_PARAMETERS = """*overrides : str
+        Hydra overrides, as on the command line: "k=range(2,21)", "detector=mod,lof".
+    out : str or Path, optional
+        The folder that keeps the results. Cells that it already has are reused. Without it, nothing is kept.
+    config_dir : str or Path, optional
+        A folder of your own configs and modules.
+    n_jobs : int, default=-1
+        How many cores to use, counted as in scikit-learn.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+    **settings
+        The same keys as keywords: `dataset`, `detector`, `k`, `iterations`, `outliers`, `rows`, `scale`, `seed`, or
+        any parameter of a detector. A list holds the values to sweep. A detector may be a class, and a data set a path."""
+
+
+def _with_shared_parameters(function: Function) -> Function:
+    function.__doc__ = function.__doc__ and re.sub(
+        "( *){parameters}", lambda place: indent(dedent(f"    {_PARAMETERS}"), place[1]), function.__doc__
+    )
+    return function
+
+
+@_with_shared_parameters
 def sweep(
     *overrides: str,
     out: str | Path | None = None,
@@ -163,10 +188,19 @@ def sweep(
     scheduler: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """As `shiftod sweep`, with a row for each cell. Without `out`, nothing is kept.
+    """Score every combination of data sets, detectors and parameters, as `shiftod sweep` does.
 
-    Settings are Hydra overrides, or keywords. A detector may be given as a class, and a data set as a path.
+    Parameters
+    ----------
+    {parameters}
 
+    Returns
+    -------
+    DataFrame
+        A row for each cell, with the columns of results.csv: its settings, `auc` and the other metrics, and `status`.
+
+    Examples
+    --------
     >>> sweep("k=5,10", dataset="wine", detector=["mod", "lof"])[["detector", "k", "status"]].values.tolist()
     [['mod', 5, 'ok'], ['mod', 10, 'ok'], ['lof', 5, 'ok'], ['lof', 10, 'ok']]
     """
@@ -176,6 +210,7 @@ def sweep(
         return _for_users(run_sweep(plan, setup).results)
 
 
+@_with_shared_parameters
 def reproduce(
     name: str,
     *overrides: str,
@@ -185,7 +220,24 @@ def reproduce(
     scheduler: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """As `shiftod reproduce`, with the columns table, row, column, ours and published."""
+    """Run a named experiment, such as one of the papers' tables, as `shiftod reproduce` does.
+
+    Parameters
+    ----------
+    name : str
+        An experiment config, such as "table9" or "leaderboard".
+    {parameters}
+
+    Returns
+    -------
+    DataFrame
+        A row for each entry of its tables, with the columns `table`, `row`, `column`, `ours` and `published`.
+
+    Examples
+    --------
+    >>> reproduce("table9", dataset="wine", detector="knn")[["table", "row", "column"]].values.tolist()
+    [['table9', 'knn', 'wine']]
+    """
     with ExitStack() as stack:
         setup = _setup(stack, out, config_dir, n_jobs, scheduler)
         studies = compose_experiments([name], parse_overrides(overrides, settings), setup)
@@ -194,5 +246,26 @@ def reproduce(
 
 
 def load_results(folder: str | Path, study: str = SWEEP) -> pd.DataFrame:
-    """The stored cells of a folder's sweep, or of an experiment by its name."""
+    """Read the cells that a folder holds, as its last run left them.
+
+    Parameters
+    ----------
+    folder : str or Path
+        What was passed as `out`, to this release or any earlier one.
+    study : str, default="sweep"
+        The name of an experiment, for its cells in place of the sweep's.
+
+    Returns
+    -------
+    DataFrame
+        As from `sweep`, but with the cells of every run into the folder.
+
+    Examples
+    --------
+    >>> with TemporaryDirectory() as folder:
+    ...     for k in 5, 10:
+    ...         _ = sweep(dataset="wine", detector="knn", k=k, out=folder)
+    ...     load_results(folder)["k"].tolist()
+    [5, 10]
+    """
     return _for_users(Store.existing(Path(folder)).results(study))

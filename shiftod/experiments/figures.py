@@ -2,12 +2,13 @@
 
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
-from shiftod.errors import unknown
 from shiftod.experiments.papers import cluster_figures, shift_figures
 from shiftod.experiments.report import comparisons, line_charts
+from shiftod.plugins import look_up
 from shiftod.presentation.style import Drawing, save
 
 SWEEP_FIGURES: dict[str, Drawing] = {
@@ -37,8 +38,11 @@ FIGURES: dict[str, Drawing] = SWEEP_FIGURES | {
 }
 
 
-def draw(name: str, results: pd.DataFrame, stem: Path) -> Path | None:
+def find_figure(name: str) -> Drawing:
+    """A figure by its name in `FIGURES`, or by its dotted path."""
+    return cast(Drawing, look_up("figure", name, FIGURES))
+
+
+def draw(name: str, results: pd.DataFrame, folder: Path) -> Path | None:
     """Save a figure in every format, and give the PNG's path. None if the results have nothing for it."""
-    if name not in FIGURES:
-        raise unknown("figure", name, FIGURES)
-    return save(lambda: FIGURES[name](results), stem)
+    return save(partial(find_figure(name), results), folder / name)

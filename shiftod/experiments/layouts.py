@@ -1,9 +1,15 @@
-"""Layouts. Each turns a study's finished cells into lines of `table, row, column, ours`."""
+"""Layouts. Each turns a study's finished cells into a frame with a line for each entry of its tables.
+
+That frame has the columns `table, row, column, ours`, as the study's CSV file does.
+"""
 
 from collections.abc import Callable
+from typing import cast
 
 import pandas as pd
 from pandas.api.typing import SeriesGroupBy
+
+from shiftod.plugins import look_up
 
 KEYS = ["table", "row", "column"]
 Layout = Callable[[pd.DataFrame, str], pd.DataFrame]
@@ -23,6 +29,16 @@ def mean_by(results: pd.DataFrame, keys: list[str], value: str = "auc") -> pd.Se
     return results.groupby(keys, sort=False, dropna=False)[value].mean()
 
 
+def compares_within(*keys: str) -> Callable[[Layout], Layout]:
+    """Say what a layout's columns hold, if not data sets. Within each, it gets only the cells that every method has."""
+
+    def mark(layout: Layout) -> Layout:
+        vars(layout)["within"] = keys
+        return layout
+
+    return mark
+
+
 def _mean_auc(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return lines_of(name, mean_by(results, ["method", "dataset"]))
 
@@ -32,6 +48,7 @@ def _best_auc(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return lines_of(name, at_each_k.groupby(["method", "dataset"], sort=False).max())
 
 
+@compares_within("rows")
 def _seconds(results: pd.DataFrame, name: str) -> pd.DataFrame:
     by_size = results.groupby(["method", "n_rows"], sort=False)
     seconds: pd.Series = by_size["time"].mean().astype(object)
@@ -55,12 +72,14 @@ def _auc_and_spread(name: str, cells: SeriesGroupBy) -> list[pd.DataFrame]:
     return [lines_of(name, cells.mean()), lines_of(f"{name}-sd", cells.std())]
 
 
+@compares_within("outliers")
 def _best_k_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
     results = _by_percent(results)
     cells = _at_best_k(results, results).groupby(["method", "percent"], sort=False)
     return pd.concat([*_auc_and_spread(name, cells["auc"]), lines_of(f"{name}-best-k", cells["k"].first())])
 
 
+@compares_within("outliers")
 def _iterations_by_percent(results: pd.DataFrame, name: str) -> pd.DataFrame:
     results = _by_percent(results)
     best = _at_best_k(results, results[results["iterations"] == results["iterations"].max()])
@@ -77,6 +96,7 @@ def _table4(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return _best_auc(pd.concat((results, at_five)), name)
 
 
+@compares_within("outliers")
 def _centroid_index(results: pd.DataFrame, name: str) -> pd.DataFrame:
     results = _by_percent(results)
     halves = {"random-swap": "ci_random_swap", "kmeans": "ci_kmeans"}
@@ -84,6 +104,7 @@ def _centroid_index(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.concat(lines_of(f"{name}-{half}", values) for half, values in means.items())
 
 
+@compares_within("outliers")
 def _fewest_iterations(results: pd.DataFrame, name: str) -> pd.DataFrame:
     curves = mean_by(_by_percent(results), ["method", "percent", "iterations"]).reset_index()
     best = curves.groupby(["method", "percent"])["auc"].transform("max")
@@ -124,6 +145,7 @@ def _sweep(results: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.concat(tables)
 
 
+@compares_within()
 def _leaderboard(results: pd.DataFrame, name: str) -> pd.DataFrame:
     """Over the sets on which every method has an AUC."""
     results = results.assign(dataset=results["dataset"].str.removeprefix("adbench_"))
@@ -154,10 +176,8 @@ LAYOUTS: dict[str, Layout] = {
     "leaderboard": _leaderboard,
     "ecoli": _ecoli,
 }
-# What a layout's columns hold, if not data sets. Within each column, it gets only the cells that every method has.
-COMPARED_WITHIN: dict[str, list[str]] = {
-    **{name: ["outliers"] for name in ("best_k_by_percent", "iterations_by_percent", "fewest_iterations")},
-    "centroid_index": ["outliers"],
-    "seconds": ["rows"],
-    "leaderboard": [],
-}
+
+
+def find_layout(name: str) -> Layout:
+    """A layout by its name in `LAYOUTS`, or by its dotted path."""
+    return cast(Layout, look_up("layout", name, LAYOUTS))

@@ -1,3 +1,3 @@
 _target_: sklearn.cluster.KMeans
-init: random
+init: random  # one random start, as in the first paper
 n_init: 1

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from shiftod.datasets import Dataset
-from shiftod.experiments.config.recipes import DetectorSpec, class_path
-from shiftod.experiments.config.study import K_RULES
+from shiftod.detectors.spec import DetectorSpec, k_for
+from shiftod.plugins import dotted_path
 
 
 class Variant(NamedTuple):
@@ -41,16 +41,17 @@ class Cell:
         """All that tells this cell from another, as JSON."""
         whole = {key: value for key, value in self.variant._asdict().items() if key != "scale" or value}
         whole |= {"detector": self.spec.name, "k": self.k.value, "iterations": self.iterations.value}
-        whole |= {"class": class_path(self.spec.target.kind)} if self.spec.target.is_given else {}
+        whole |= {"class": dotted_path(self.spec.target.kind)} if self.spec.target.is_given else {}
         whole |= {"task": self.task, "params": self.spec.labels, "options": self.options}
         return json.dumps(whole, sort_keys=True, default=repr)
 
-    def k_for(self, n_rows: int) -> Any:
-        """The k, with a rule worked out."""
-        k = self.k.value
-        return K_RULES[k](n_rows) if isinstance(k, str) and k in K_RULES else k
+    def scaling_for(self, data: Dataset) -> str:
+        """How the detector gets a data set's rows."""
+        return "none" if data.X.dtype == object else self.spec.scaling_of(data.scaling)
 
     def build(self, data: Dataset, threads: int) -> Any:
         """A new, unfitted detector, filter or clusterer."""
-        k = self.k_for(len(data.X))
-        return self.spec.build(data, threads, self.variant.seed, k=k, iterations=self.iterations.value)
+        offered: dict[str, Any] = {"metric": data.metric, "n_jobs": threads}
+        offered |= {} if data.clusters is None else {"n_clusters": int(data.clusters.max()) + 1}
+        k = k_for(self.k.value, len(data.X))
+        return self.spec.build(offered, self.variant.seed, k=k, iterations=self.iterations.value)

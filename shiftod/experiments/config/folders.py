@@ -1,12 +1,8 @@
 """Compose configs with Hydra, from a user's folder and from ours."""
 
-import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache
-from importlib import invalidate_caches
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,11 +14,10 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from shiftod.detectors.spec import Config
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.overrides import Override
 from shiftod.experiments.config.plugin import StudySource, config_paths
-
-Config = dict[str, Any]
 
 
 def _written(value: Any) -> str:
@@ -44,17 +39,6 @@ class ConfigFolders:
     def paths(self, group: str) -> dict[str, Path]:
         """Each config's name and file."""
         return config_paths(self.own, group)
-
-    @contextmanager
-    def importable(self) -> Iterator[None]:
-        """Let Python find users' classes in their config folder and the current one."""
-        added = {str(folder): None for folder in (self.own, Path.cwd()) if folder and str(folder) not in sys.path}
-        sys.path.extend(added)
-        invalidate_caches()  # the file may be only a moment old
-        try:
-            yield
-        finally:
-            sys.path[:] = [folder for folder in sys.path if folder not in added]
 
     def compose(self, choices: list[Override]) -> tuple[Config, set[str]]:
         """The root config under some choices of groups, with nothing resolved, and the groups in its defaults list."""

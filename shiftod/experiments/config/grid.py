@@ -8,15 +8,14 @@ from itertools import count, product
 from math import prod
 from typing import Any
 
+from shiftod.detectors.clusterers import CLUSTERERS
+from shiftod.detectors.spec import Config, DetectorSpec, Target, is_plain
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.cells import Cell, Setting, Variant
-from shiftod.experiments.config.folders import Config
-from shiftod.experiments.config.interpolation import is_plain, reached, references, resolve
+from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.loading import Composed
 from shiftod.experiments.config.overrides import MOST_CELLS, is_many, values_of
-from shiftod.experiments.config.recipes import DetectorSpec, Target
 from shiftod.experiments.config.study import KEYS, Study
-from shiftod.experiments.run.cluster_quality import CLUSTERERS
 
 log = logging.getLogger(__name__)
 

@@ -10,15 +10,6 @@ from omegaconf.errors import OmegaConfBaseException
 from shiftod.errors import InputError
 
 
-def is_plain(value: Any) -> bool:
-    """Whether YAML could hold a value. Other objects come from Python, and OmegaConf would convert them."""
-    if isinstance(value, dict):
-        return all(map(is_plain, [*value, *value.values()]))
-    if isinstance(value, list):
-        return all(map(is_plain, value))
-    return value is None or type(value) in (str, int, float, bool)
-
-
 def references(value: Any) -> Iterator[str]:
     """The dotted names inside a value's interpolations."""
     if isinstance(value, str):

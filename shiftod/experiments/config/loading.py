@@ -1,6 +1,5 @@
 """Lay overrides over an experiment's config, and find the configs of its detectors and data sets."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
@@ -8,12 +7,13 @@ from typing import Any, NamedTuple
 from hydra.core.override_parser.types import Glob
 
 from shiftod.datasets import CATALOGUE
-from shiftod.errors import InputError
-from shiftod.experiments.config.folders import Composition, Config, ConfigFolders
+from shiftod.detectors.registry import distinct_names
+from shiftod.detectors.spec import Config
+from shiftod.errors import InputError, unknown
+from shiftod.experiments.config.folders import Composition, ConfigFolders
 from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.overrides import Override, Sweep, parse_override, read_sweep, values_of
 from shiftod.experiments.config.plugin import LISTED
-from shiftod.experiments.config.recipes import class_path, detector_config
 from shiftod.experiments.config.sources import Source, find_sources
 from shiftod.experiments.config.study import AXES, KEYS, Study, as_written, axis_values, make_study
 
@@ -25,6 +25,18 @@ class Composed(NamedTuple):
     detectors: dict[str, Config]
     sources: dict[str, Source]
     used: set[str]  # those of the study's `params` that serve something other than its detectors
+
+    def dotted_paths(self) -> list[str]:
+        """All that the study names by dotted path."""
+        named = [self.study.layout, *self.study.figures, *(source.target for source in self.sources.values())]
+        return [*_targets_in(list(self.detectors.values())), *(name for name in named if "." in name)]
+
+
+def _targets_in(config: Any) -> Iterator[str]:
+    if isinstance(config, dict) and isinstance(config.get("_target_"), str):
+        yield config["_target_"]
+    for item in config.values() if isinstance(config, dict) else config if isinstance(config, list) else []:
+        yield from _targets_in(item)
 
 
 def unglobbed(key: str, value: Any, folders: ConfigFolders) -> Any:
@@ -95,16 +107,13 @@ def _untied(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield settings | pinned | resolved
 
 
-def _detector_names(items: list[Any]) -> list[str]:
-    """A class goes by its own name, unless another has the same."""
-    targets = [item.get("_target_") if isinstance(item, dict) else item for item in items]
-    names = [target.__name__ if isinstance(target, type) else str(target) for target in targets]
-    names = [
-        class_path(target) if isinstance(target, type) and names.count(name) > 1 else name
-        for name, target in zip(names, targets, strict=True)
-    ]
-    seen: Counter[str] = Counter()
-    return [name if seen[name] == 1 else f"{name} #{seen[name]}" for name in names if not seen.update([name])]
+def _detector_config(item: str | type | Config, composition: Composition) -> Config:
+    """The config that a name, a class's dotted path, a class or a mapping stands for."""
+    if not isinstance(item, str):
+        return item if isinstance(item, dict) else {"_target_": item}
+    if item not in (known := composition.folders.paths("detector")) and "." not in item and "/" not in item:
+        raise unknown("detector", item, known)
+    return composition.member("detector", item)
 
 
 def _compose(name: str, composition: Composition, overrides: list[Override]) -> Iterator[Composed]:
@@ -116,8 +125,10 @@ def _compose(name: str, composition: Composition, overrides: list[Override]) -> 
     referred = reached([settings[key] for key in KEYS if key in settings], _scope(settings))
     for untied in _untied(settings | {"name": name}):
         study = make_study(untied)
-        names = _detector_names(study.detector)
-        detectors = {name: detector_config(item, composition) for name, item in zip(names, study.detector, strict=True)}
+        names = distinct_names([item.get("_target_") if isinstance(item, dict) else item for item in study.detector])
+        detectors = {
+            name: _detector_config(item, composition) for name, item in zip(names, study.detector, strict=True)
+        }
         study.detector = names
         for owner in [key for key, value in study.params.items() if key in names and isinstance(value, dict)]:
             study.params = {f"{owner}.{key}": value for key, value in study.params.pop(owner).items()} | study.params

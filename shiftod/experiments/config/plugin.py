@@ -8,17 +8,17 @@ from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import OmegaConf
 from yaml import YAMLError
 
+from shiftod.detectors.registry import CONFIGS
 from shiftod.errors import InputError
 from shiftod.experiments.config.overrides import refuse_hydra_setting
 
-BUILT_IN = Path(__file__).parents[2] / "configs"
 # A composed config has one `detector`, and lists all that the study names under `_detector_`.
 LISTED = {"dataset": "_dataset_", "detector": "_detector_"}
 
 
 def search_path(own: Path | None) -> list[Path]:
     """A user's own config comes before a built-in one."""
-    return [BUILT_IN] if own is None else [own, BUILT_IN]
+    return [CONFIGS] if own is None else [own, CONFIGS]
 
 
 def _list_choices(config: dict[Any, Any]) -> None:

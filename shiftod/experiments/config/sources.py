@@ -1,21 +1,27 @@
 """From a study's names of data sets to the means of loading each."""
 
 import logging
+import re
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from importlib.util import find_spec
+from inspect import signature
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from shiftod.datasets import CATALOGUE, Dataset, load
 from shiftod.datasets.catalogue import groups
 from shiftod.datasets.downloads import find
+from shiftod.detectors.spec import Config, instantiated
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.folders import Composition
 from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.overrides import Sweep
 from shiftod.experiments.config.study import Study, as_written
+from shiftod.plugins import imported
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +35,7 @@ class Source:
     seeded: bool = False
     path: Path | None = None
     origin: str = ""  # the file and how it is read
+    target: str = ""  # the dotted path of a function that makes it
     needs_download: bool = False
     only_with: dict[str, Any] = field(default_factory=dict)  # the values of the swept keys that its config used
 
@@ -37,7 +44,7 @@ def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
     from shiftod.tables import Reading, read_labelled
 
     options = dict(options)
-    name, scale = str(options.pop("name", name)), options.pop("scale", None)
+    scale = options.pop("scale", None)
     for key in set(options) - {spec.name for spec in fields(Reading)}:
         raise unknown(
             f"key in data set {name}", key, ["path", "name", "scale", *(spec.name for spec in fields(Reading))]
@@ -52,6 +59,30 @@ def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
     return Source(name, read, path=path.resolve(), origin=f"{path.resolve()} {options} {scale}")
 
 
+def _own_function(name: str, config: Config) -> Source:
+    """A data set that the function in a config's `_target_` gives. It gets the seed if it has a parameter for one."""
+    config, path = {key: value for key, value in config.items() if key != "name"}, config["_target_"]
+    seeded = "seed" not in config and "seed" in signature(_function_at(path)).parameters
+
+    def make(seed: int) -> Dataset:
+        args, params = instantiated(name, config)
+        try:
+            data = _function_at(path)(*args, **params | ({"seed": seed} if seeded else {}))
+        except Exception as error:  # a user's function can raise anything
+            raise InputError(f"The data set {path} failed: {type(error).__name__}: {error}") from None
+        if not isinstance(data, Dataset):
+            raise InputError(f"{path} must give a shiftod.datasets.Dataset, and not a {type(data).__name__}.")
+        return data
+
+    return Source(name, make, seeded, origin=str(config), target=path)
+
+
+def _function_at(path: str) -> Callable[..., Any]:
+    if not callable(function := imported("data set", path)):
+        raise InputError(f"{path} must be a function that gives a shiftod.datasets.Dataset.")
+    return cast(Callable[..., Any], function)
+
+
 class _Finder:
     """Spells names and groups out, and notes which of the study's keys their configs use."""
 
@@ -62,7 +93,7 @@ class _Finder:
 
     def find(self, item: str | dict[str, Any], within: tuple[str, ...] = ()) -> list[Source]:
         if isinstance(item, dict):
-            return self._configured(Path(str(item.get("path"))).stem, item, Path(), within)
+            return self._configured(item.get("_target_") or Path(str(item.get("path"))).stem, item, Path(), within)
         if item in within:
             raise InputError(f"The data set group {item!r} contains itself.")
         if item in self.configs:
@@ -71,12 +102,19 @@ class _Finder:
             return [Source(item, partial(load, item), entry.seeded, needs_download=not all(map(find, entry.files)))]
         if item in groups():
             return [source for member in groups()[item] for source in self.find(member, (*within, item))]
+        module = item.partition(".")[0]
+        if (
+            re.fullmatch(r"\w+(\.\w+)+", item)
+            and not Path(item).exists()
+            and (module in sys.modules or find_spec(module))
+        ):
+            return [_own_function(item, {"_target_": item})]
         if Path(item).suffix or Path(item).exists():
             return [self.file(Path(item))]
         raise unknown("dataset", item, [*groups(), *self.configs, *CATALOGUE])
 
     def _configured(self, name: str, config: dict[str, Any], folder: Path, within: tuple[str, ...]) -> list[Source]:
-        settings = [key for key in self.scope if key.startswith("dataset.") and "path" in config]
+        settings = [key for key in self.scope if key.startswith("dataset.") and "members" not in config]
         keys = settings + reached([config, *map(self.scope.get, settings)], self.scope)
         self.used.update(keys)
         swept = {key: values for key in keys if isinstance(values := self.scope[key], Sweep) and len(values) > 1}
@@ -86,17 +124,19 @@ class _Finder:
             scope = {key: as_written(value) for key, value in self.scope.items() if key not in settings} | chosen
             own = {key.removeprefix("dataset."): as_written((self.scope | chosen)[key]) for key in settings}
             resolved = resolve("dataset", config | own, scope)
+            # Each value of a swept key gives other rows, and so another data set.
+            told = [f"{key.removeprefix('dataset.')}={value}" for key, value in chosen.items()]
+            named = " ".join([str(resolved.get("name", name)), *told * (not any(references(config.get("name"))))])
             if "path" in resolved:
-                # Each value of a swept key gives other rows, and so another data set.
-                told = [f"{key.removeprefix('dataset.')}={value}" for key, value in chosen.items()]
-                named = " ".join([str(resolved.get("name", name)), *told * (not any(references(config.get("name"))))])
-                path, options = folder / Path(resolved["path"]).expanduser(), resolved | {"name": named}
-                found = [_own_file(name, path, {key: value for key, value in options.items() if key != "path"})]
+                options = {key: value for key, value in resolved.items() if key not in ("path", "name")}
+                found = [_own_file(named, folder / Path(resolved["path"]).expanduser(), options)]
+            elif "_target_" in resolved:
+                found = [_own_function(named, resolved)]
             elif "members" in resolved:
                 found = [each for member in resolved["members"] for each in self.find(str(member), (*within, name))]
             else:
-                raise InputError(f"The config of data set {name!r} needs a path to a file, or a list of members.")
-            sources += [replace(each, only_with=each.only_with | chosen) if each.path else each for each in found]
+                raise InputError(f"The config of data set {name!r} needs a path, a _target_ or a list of members.")
+            sources += [replace(each, only_with=each.only_with | chosen) if each.origin else each for each in found]
         return sources
 
     def file(self, path: Path) -> Source:

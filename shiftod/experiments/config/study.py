@@ -1,6 +1,5 @@
 """The keys of a study, and the checks of their values."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -9,17 +8,11 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from shiftod.core.scaling import SCALINGS
+from shiftod.detectors.spec import K_RULES
 from shiftod.errors import InputError, unknown
-from shiftod.estimators.input.checks import check_count, check_k
+from shiftod.estimators.input.checks import check_count
 from shiftod.experiments.config.interpolation import resolve
 from shiftod.experiments.config.overrides import Sweep, read_sweep, values_of
-
-K_RULES: dict[str, Callable[[int], int]] = {
-    "auto": lambda n: check_k("auto", n),
-    "up_to_100": lambda n: max(1, min(100, n // 3)),
-    "six_log": lambda n: round(6 * math.log10(n)),
-    "odd_five_log": lambda n: 2 * round(5 * math.log10(n) / 2) + 1,
-}
 
 
 @dataclass

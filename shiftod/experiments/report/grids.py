@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from shiftod.datasets import CATALOGUE
+from shiftod.errors import InputError
 from shiftod.experiments.config.study import Study
-from shiftod.experiments.layouts import COMPARED_WITHIN, KEYS, LAYOUTS
+from shiftod.experiments.layouts import KEYS, find_layout
 from shiftod.experiments.report.matching import finished, match, unmatched_notes
 
 # Rows that the paper can be read in two ways for, and the published row that each stands beside.
@@ -34,13 +35,17 @@ def published() -> pd.DataFrame:
 
 def compared(study: Study, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The finished cells that a study's tables compare, and those that they leave out."""
-    return match(finished(results), COMPARED_WITHIN.get(study.layout, ["dataset"]))
+    return match(finished(results), getattr(find_layout(study.layout), "within", ["dataset"]))
 
 
 def lay_out(study: Study, results: pd.DataFrame) -> pd.DataFrame:
     """A study's tables, as lines of `table, row, column, ours, published`."""
     done = compared(study, results)[0]
-    lines = LAYOUTS[study.layout if len(done) else "none"](done, study.name).astype(dict.fromkeys(KEYS, str))
+    try:
+        lines = find_layout(study.layout if len(done) else "none")(done, study.name)
+        lines = lines[[*KEYS, "ours"]].astype(dict.fromkeys(KEYS, str))
+    except Exception as error:  # a user's layout can raise anything, and ours do on another task's cells
+        raise InputError(f"The layout {study.layout} failed, but the cells are stored: {error!r}") from error
     printed = lines.assign(row=lines["row"].replace(_SECOND_READINGS)).merge(published(), how="left", on=KEYS)
     return lines.reset_index(drop=True).assign(published=printed["published"])
 

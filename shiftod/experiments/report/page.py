@@ -1,6 +1,8 @@
 """A folder's report, made from its stored results alone."""
 
 import json
+import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +14,15 @@ from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import load_study
 from shiftod.experiments.config.overrides import values_of
 from shiftod.experiments.config.study import Study
-from shiftod.experiments.figures import SWEEP_FIGURES, draw
+from shiftod.experiments.figures import FIGURES, SWEEP_FIGURES, draw
+from shiftod.experiments.layouts import LAYOUTS
 from shiftod.experiments.papers.claims import judge
 from shiftod.experiments.report.exports import as_latex, as_markdown, write_csv
 from shiftod.experiments.report.grids import Grid, footnotes, grids, lay_out
 from shiftod.experiments.report.matching import finished
 from shiftod.experiments.run.store import Store
 from shiftod.files import write_text
+from shiftod.plugins import importable
 from shiftod.presentation.pages import write_page
 from shiftod.runtime.progress import progress
 
@@ -54,16 +58,29 @@ def _is_altered(config: dict[str, Any], results: pd.DataFrame) -> bool:
     return _settings(vars(whole)) != _settings(config)
 
 
-def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
+def _is_at_hand(name: str, known: Collection[str], imports: bool) -> bool:
+    """Results are passed around, so code that they name is imported only on request."""
+    return name in known or ("." in name and (imports or name.rpartition(".")[0] in sys.modules))
+
+
+def _section(store: Store, run: dict[str, Any], out: Path, imports: bool) -> Section:
     config = run["config"]
-    study = Study(name=config["name"], title=config["title"], layout=config["layout"], figures=config["figures"])
+    named = {config["layout"]: LAYOUTS} | dict.fromkeys(config["figures"], FIGURES)
+    lacking = [name for name, known in named.items() if not _is_at_hand(name, known, imports)]
+    study = Study(config["name"], config["title"], Study.layout if config["layout"] in lacking else config["layout"])
     results = store.results(study.name)
     done, lines = finished(results), lay_out(study, results)
     if study.name == SWEEP:
-        figures = [draw(name, done, out / "figures" / name) for name in SWEEP_FIGURES if len(done)]
+        names = dict.fromkeys([*SWEEP_FIGURES, *config["figures"]])
+        figures = [draw(name, done, out / "figures") for name in names if len(done) and name not in lacking]
     else:  # some need data that is not stored, so those that `reproduce` drew are taken as they are
-        drawn = {name: store.path.with_name(f"{name}.png") for name in study.figures}
-        figures = [path if path.exists() else draw(name, done, out / name) for name, path in drawn.items()]
+        drawn = {name: store.path.with_name(f"{name}.png") for name in config["figures"]}
+        figures = [
+            path if path.exists() else draw(name, done, out)
+            for name, path in drawn.items()
+            if path.exists() or name not in lacking
+        ]
+    notes = [f"{name} is not built in. To use it, pass --config-dir with its folder." for name in lacking]
     provenance = json.dumps(run, ensure_ascii=False)
     is_altered = _is_altered(config, results)
     return Section(
@@ -71,21 +88,24 @@ def _section(store: Store, run: dict[str, Any], out: Path) -> Section:
         study.title,
         lines,
         grids(lines),
-        footnotes(study, results),
+        notes + footnotes(study, results),
         list(filter(None, figures)),
         provenance,
         is_altered,
     )
 
 
-def write_report(folder: str | Path, out: str | Path | None = None) -> Path:
-    """Write report.html, and each table as Markdown, LaTeX and CSV under tables/. Give the page's path."""
+def write_report(folder: str | Path, out: str | Path | None = None, code_folder: Path | None = None) -> Path:
+    """Write report.html, and each table as Markdown, LaTeX and CSV under tables/. Give the page's path.
+
+    A layout or a figure that is named by dotted path is imported only if there is a `code_folder` to look in.
+    """
     store, target = Store.existing(Path(folder)), Path(out or folder)
     latest = {run["study"]: run for run in store.runs()}
     sections = []
-    with progress("Drawing", len(latest)) as report:
+    with progress("Drawing", len(latest)) as report, importable(code_folder):
         for run in latest.values():
-            sections.append(_section(store, run, target))
+            sections.append(_section(store, run, target, code_folder is not None))
             report(len(sections))
     for section in sections:
         for grid in section.grids:

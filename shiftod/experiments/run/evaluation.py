@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from shiftod.core.arrays import Array
 from shiftod.core.scaling import rescale
 from shiftod.datasets import Dataset
+from shiftod.detectors.spec import k_for
 from shiftod.errors import InputError, NotApplicableError
 from shiftod.estimators.base import Detector, NeighborDetector
 from shiftod.estimators.input.checks import check_k
@@ -68,7 +69,7 @@ class Evaluation:
                 elif cell.options.get("alone"):
                     self._fit_alone(key, detector)
                 elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
-                    sharers[cell.spec.scaling_for(self.data), detector.metric][key] = detector
+                    sharers[cell.scaling_for(self.data), detector.metric][key] = detector
                 else:
                     pieces.append(partial(self._fit_alone, key, detector))
         for (scaling, metric), detectors in sharers.items():
@@ -87,7 +88,7 @@ class Evaluation:
                 self.emit(outcome_of(key, error))
 
     def _rows(self, key: str) -> Array:
-        return self._scaled(self.cells[key].spec.scaling_for(self.data))
+        return self._scaled(self.cells[key].scaling_for(self.data))
 
     def _build(self, cell: Cell) -> Any:
         detector = cell.build(self.data, self.threads)
@@ -130,5 +131,5 @@ class Evaluation:
 
     def _finish(self, key: str, values: dict[str, Any]) -> None:
         cell, n_rows = self.cells[key], len(self.data.X)
-        facts = [cell.k_for(n_rows), n_rows, int(self.data.is_outlier.sum()), cell.spec.scaling_for(self.data)]
+        facts = [k_for(cell.k.value, n_rows), n_rows, int(self.data.is_outlier.sum()), cell.scaling_for(self.data)]
         self.emit(Outcome(key, "ok", dict(zip(FACTS, facts, strict=True)) | values))

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from shiftod.experiments.config.interpolation import is_plain
+from shiftod.detectors.spec import is_plain
 from shiftod.experiments.run.imports import file_of, globals_in, imports_in, names_in, opaque_call
 
 _CODE_FIELDS = ["code", "consts", "names", "varnames", "freevars", "argcount", "kwonlyargcount", "exceptiontable"]

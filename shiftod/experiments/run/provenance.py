@@ -13,11 +13,12 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import shiftod
-from shiftod.experiments.config.recipes import DetectorSpec, class_path
+from shiftod.detectors.spec import DetectorSpec
 from shiftod.experiments.run.fingerprint import Fingerprint
 from shiftod.experiments.run.imports import file_of, imports_in, is_standard, lineage, locate, names_in, opaque_call
 from shiftod.experiments.run.libraries import OUR_LIBRARIES, Libraries
 from shiftod.experiments.run.refreshing import empty_cache, import_again, outdated_modules
+from shiftod.plugins import dotted_path
 from shiftod.runtime.threads import thread_count
 
 # The version or checksum of each piece of code, under a name such as "library numpy" or "module helper".
@@ -130,7 +131,7 @@ class Inspector:
             elif "<" not in path and not is_standard(module) and lineage(module)[0] not in OUR_LIBRARIES:
                 versions[f"{'class' if self._is_library(module) else 'code'} {path}"] = checksum
         if not spec.target.is_given:  # a config may come to name another class
-            versions[f"config {spec.name}"] = class_path(kind)
+            versions[f"config {spec.name}"] = dotted_path(kind)
         if doubts := memory.doubts + doubts:
             self.doubts[spec.name], versions[f"detector {spec.name}"] = doubts[0], self._run
         return memory, Provenance(versions, memory.checksum([parameters, memory.definitions]))

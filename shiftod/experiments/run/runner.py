@@ -12,11 +12,11 @@ import pandas as pd
 
 from shiftod.core.scaling import SCALINGS
 from shiftod.datasets import Dataset
+from shiftod.detectors.spec import k_for
 from shiftod.errors import DownloadError, NotApplicableError
 from shiftod.experiments.config.cells import Cell, Variant
 from shiftod.experiments.config.grid import expand
 from shiftod.experiments.config.loading import Composed
-from shiftod.experiments.config.recipes import targets_in
 from shiftod.experiments.config.sources import by_name
 from shiftod.experiments.run.backends import Backend
 from shiftod.experiments.run.evaluation import Emit, Job, Outcome, outcome_of
@@ -39,7 +39,7 @@ class Plan:
     def __init__(self, parts: list[Composed]) -> None:
         self.study = parts[0].study
         self.sources = by_name(source for part in parts for source in part.sources.values())
-        Inspector().import_edited([path for part in parts for path in targets_in(list(part.detectors.values()))])
+        Inspector().import_edited([path for part in parts for path in part.dotted_paths()])
         self.cells: dict[Variant, dict[str, Cell]] = defaultdict(dict)
         for cell in expand(parts):
             self.cells[cell.variant].setdefault(cell.identity(), cell)
@@ -87,7 +87,7 @@ class Plan:
         rows, draw = "" if data is None else data.digest(), self._draw(variant)
         source, n_rows = (json.dumps(draw), self._digest(*draw)), 2 if data is None else max(2, len(data.X))
         return {
-            identity: Origin(_checksum(rows, identity, cell.k_for(n_rows), *code), code[0], *source)
+            identity: Origin(_checksum(rows, identity, k_for(cell.k.value, n_rows), *code), code[0], *source)
             for identity, cell in self.cells[variant].items()
             for code in [self._codes[cell.spec]]
         }

@@ -7,10 +7,11 @@ from sklearn.base import ClusterMixin, TransformerMixin
 from shiftod.core.arrays import Array, Floats, Ints
 from shiftod.datasets import Dataset
 from shiftod.detectors.accuracy import ranking_metrics
+from shiftod.detectors.clusterers import fit_clusterer
 from shiftod.errors import NotApplicableError
 from shiftod.estimators.clustering import centroid_index
 from shiftod.experiments.config.cells import Cell
-from shiftod.experiments.run.cluster_quality import centroid_indices, class_matches, fit_clusterer, without_top
+from shiftod.experiments.run.cluster_quality import centroid_indices, class_matches, without_top
 
 
 class Output(NamedTuple):
