@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from shiftod import AutoShift
 from shiftod.datasets import load
 from shiftod.datasets.catalogue import groups
+from shiftod.detectors.registry import spec_of
 from shiftod.experiments.report.exports import as_markdown
 from shiftod.files import write_text
 
@@ -26,7 +26,8 @@ def main() -> None:
         for X in rng.normal(size=size), 4 * rng.random(size):
             clean += [X, X.round(1), (2 * X).round(), X.round()]
     rows = {}
-    for name, kind in ({"auto": AutoShift} | DETECTORS).items():
+    for name in "auto", "mod", "dod", "mod_plus", "dod_plus", "knn", "lof", "odin", "nc", "abod":
+        kind = spec_of(name).target.kind
         f1 = np.mean([f1_score(data.is_outlier, kind().fit_predict(data.X)) for data in noisy])
         flagged = np.array([kind().fit_predict(X).mean() for X in clean])
         rows[name] = [f"{f1:.3f}", f"{flagged.mean():.3%}", f"{flagged.max():.2%}"]

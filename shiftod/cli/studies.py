@@ -58,15 +58,15 @@ def show_plan(plan: "Plan") -> None:
 def show_finished(done: "Finished") -> bool:
     """Print a study's tables, footnotes and files. Tell whether any cell failed."""
     from shiftod.cli.terminal import say, show_table
-    from shiftod.experiments.report.grids import footnotes, grids
+    from shiftod.experiments.report.result_tables import footnotes, tables_in
 
     say()
     say(done.study.title)
-    tables = grids(done.lines)
-    for grid in tables:
-        text = grid.text()
-        show_table([grid.name if len(tables) > 1 else "", *text.columns], text.itertuples(), numeric=True)
-    if any(grid.has_published for grid in tables):
+    tables = tables_in(done.lines)
+    for table in tables:
+        text = table.text()
+        show_table([table.name if len(tables) > 1 else "", *text.columns], text.itertuples(), numeric=True)
+    if any(table.has_published for table in tables):
         say("Ours, with the published value in brackets.")
     for note in footnotes(done.study, done.results):
         say(note)

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from shiftod.detectors.spec import Config, DetectorSpec, Target
+from shiftod.detectors.spec import Config, DetectorSpec, TargetClass
 from shiftod.errors import unknown
 from shiftod.plugins import dotted_path, importable
 
@@ -34,7 +34,7 @@ def spec_of(detector: str | type) -> DetectorSpec:
     (name,) = distinct_names([detector])
     config = config_of(detector) if isinstance(detector, str) else {"_target_": detector}
     with importable():
-        return DetectorSpec.of(name, Target(name, config), config)
+        return DetectorSpec.of(name, TargetClass(name, config), config)
 
 
 def distinct_names(detectors: list[Any]) -> list[str]:

@@ -78,7 +78,7 @@ def instantiated(name: str, config: Config) -> tuple[tuple[Any, ...], dict[str, 
     return call.args, call.keywords
 
 
-class Target:
+class TargetClass:
     """The class or function that a config's `_target_` names, and the parameters that it takes."""
 
     def __init__(self, name: str, config: Config) -> None:
@@ -127,7 +127,7 @@ class DetectorSpec:
     """
 
     name: str
-    target: Target
+    target: TargetClass
     args: tuple[Any, ...] = ()
     params: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, Any] = field(default_factory=dict)
@@ -136,7 +136,7 @@ class DetectorSpec:
     objects: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, name: str, target: Target, config: Config, labels: dict[str, Any] | None = None) -> "DetectorSpec":
+    def of(cls, name: str, target: TargetClass, config: Config, labels: dict[str, Any] | None = None) -> "DetectorSpec":
         """Instantiate a resolved config, all but the last call, which waits for the data and the seed."""
         path = "builtins.dict" if target.is_given else config["_target_"]  # Hydra cannot find a notebook's class
         config = {key: value for key, value in config.items() if key not in ("_target_", "_partial_", "_k_")}

@@ -21,8 +21,8 @@ from shiftod.experiments.config.overrides import Override, parse_overrides
 from shiftod.experiments.config.study import Study
 from shiftod.experiments.layouts import find_layout
 from shiftod.experiments.report.exports import write_csv
-from shiftod.experiments.report.grids import lay_out
 from shiftod.experiments.report.matching import finished
+from shiftod.experiments.report.result_tables import lay_out
 from shiftod.experiments.run.backends import Backend, run_locally, run_on_dask
 from shiftod.experiments.run.runner import Plan, run_plan
 from shiftod.experiments.run.store import INNER_COLUMNS, Store
@@ -169,7 +169,8 @@ _PARAMETERS = """*overrides : str
         The address of a Dask scheduler to run on.
     **settings
         The same keys as keywords: `dataset`, `detector`, `k`, `iterations`, `outliers`, `rows`, `scale`, `seed`, or
-        any parameter of a detector. A list holds the values to sweep. A detector may be a class, and a data set a path."""
+        any parameter of a detector. A list holds the values to sweep. A detector may be a class, and a data set
+        a path."""
 
 
 def _with_shared_parameters(function: Function) -> Function:

@@ -16,8 +16,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from shiftod.detectors.spec import Config
 from shiftod.errors import InputError, unknown
+from shiftod.experiments.config.hydra_source import StudySource, config_paths
 from shiftod.experiments.config.overrides import Override
-from shiftod.experiments.config.plugin import StudySource, config_paths
 
 
 def _written(value: Any) -> str:

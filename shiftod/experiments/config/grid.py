@@ -9,7 +9,7 @@ from math import prod
 from typing import Any
 
 from shiftod.detectors.clusterers import CLUSTERERS
-from shiftod.detectors.spec import Config, DetectorSpec, Target, is_plain
+from shiftod.detectors.spec import Config, DetectorSpec, TargetClass, is_plain
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.cells import Cell, Setting, Variant
 from shiftod.experiments.config.interpolation import reached, references, resolve
@@ -63,7 +63,7 @@ class DetectorGrid:
     def __init__(self, part: Composed, name: str) -> None:
         self.study, self.name, self.config = part.study, name, part.detectors[name]
         self.scope = part.study.scope() | {"dataset": list(part.sources)}
-        self.sources, self.target = part.sources, Target(name, self.config)
+        self.sources, self.target = part.sources, TargetClass(name, self.config)
         self.axes = {axis: self.scope[axis] or [None] for axis in (*Variant._fields, *_DETECTOR_AXES)}
         self.axes["dataset"] = self.scope["dataset"]
         self._objects: dict[str, list[int]] = defaultdict(list)

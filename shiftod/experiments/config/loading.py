@@ -11,9 +11,9 @@ from shiftod.detectors.registry import distinct_names
 from shiftod.detectors.spec import Config
 from shiftod.errors import InputError, unknown
 from shiftod.experiments.config.folders import Composition, ConfigFolders
+from shiftod.experiments.config.hydra_source import LISTED
 from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.overrides import Override, Sweep, parse_override, read_sweep, values_of
-from shiftod.experiments.config.plugin import LISTED
 from shiftod.experiments.config.sources import Source, find_sources
 from shiftod.experiments.config.study import AXES, KEYS, Study, as_written, axis_values, make_study
 

@@ -18,8 +18,8 @@ from shiftod.experiments.figures import FIGURES, SWEEP_FIGURES, draw
 from shiftod.experiments.layouts import LAYOUTS
 from shiftod.experiments.papers.claims import judge
 from shiftod.experiments.report.exports import as_latex, as_markdown, write_csv
-from shiftod.experiments.report.grids import Grid, footnotes, grids, lay_out
 from shiftod.experiments.report.matching import finished
+from shiftod.experiments.report.result_tables import ResultTable, footnotes, lay_out, tables_in
 from shiftod.experiments.run.store import Store
 from shiftod.files import write_text
 from shiftod.plugins import importable
@@ -36,7 +36,7 @@ class Section:
     name: str
     title: str
     lines: pd.DataFrame
-    grids: list[Grid]
+    tables: list[ResultTable]
     notes: list[str]
     figures: list[Path]
     provenance: str
@@ -87,7 +87,7 @@ def _section(store: Store, run: dict[str, Any], out: Path, imports: bool) -> Sec
         study.name,
         study.title,
         lines,
-        grids(lines),
+        tables_in(lines),
         notes + footnotes(study, results),
         list(filter(None, figures)),
         provenance,
@@ -108,17 +108,17 @@ def write_report(folder: str | Path, out: str | Path | None = None, code_folder:
             sections.append(_section(store, run, target, code_folder is not None))
             report(len(sections))
     for section in sections:
-        for grid in section.grids:
-            stem, text = target / "tables" / grid.name, grid.text()
+        for table in section.tables:
+            stem, text = target / "tables" / table.name, table.text()
             write_text(Path(f"{stem}.md"), as_markdown(text))
-            write_text(Path(f"{stem}.tex"), as_latex(text, f"{section.title} ({grid.name})"))
-            write_csv(section.lines[section.lines["table"] == grid.name], Path(f"{stem}.csv"))
+            write_text(Path(f"{stem}.tex"), as_latex(text, f"{section.title} ({table.name})"))
+            write_csv(section.lines[section.lines["table"] == table.name], Path(f"{stem}.csv"))
     verdicts = judge(pd.concat(section.lines for section in sections), set(latest))
     if verdicts:
-        table = pd.DataFrame(verdicts).set_index("study")
+        claims = pd.DataFrame(verdicts).set_index("study")
         write_text(
             target / "tables/claims.md",
-            as_markdown(table.assign(holds=[_ANSWERS[verdict.holds] for verdict in verdicts]), numeric=False),
+            as_markdown(claims.assign(holds=[_ANSWERS[verdict.holds] for verdict in verdicts]), numeric=False),
         )
     altered = {section.name for section in sections if section.is_altered}
     title = f"shiftod: {Path(folder).resolve().name}"

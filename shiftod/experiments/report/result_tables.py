@@ -60,7 +60,7 @@ def format_value(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Grid:
+class ResultTable:
     """One table, ready to be shown: `ours` and `published` have the same rows and columns."""
 
     name: str
@@ -86,7 +86,7 @@ class Grid:
         return self.ours + self.published.map(lambda value: f" ({value})" if value else "")
 
 
-def grids(lines: pd.DataFrame) -> list[Grid]:
+def tables_in(lines: pd.DataFrame) -> list[ResultTable]:
     """Each table among some lines."""
     lines = lines.assign(ours=lines["ours"].map(format_value), published=lines["published"].fillna(""))
 
@@ -95,7 +95,7 @@ def grids(lines: pd.DataFrame) -> list[Grid]:
         return wide.reindex(index=part["row"].unique(), columns=part["column"].unique()).fillna("")
 
     return [
-        Grid(str(name), spread(part, "ours"), spread(part, "published"))
+        ResultTable(str(name), spread(part, "ours"), spread(part, "published"))
         for name, part in lines.groupby("table", sort=False)
     ]
 

@@ -6,7 +6,7 @@ from studies import results
 
 from shiftod.experiments import sweep
 from shiftod.experiments.config.study import Study
-from shiftod.experiments.report.grids import footnotes, lay_out
+from shiftod.experiments.report.result_tables import footnotes, lay_out
 from shiftod.experiments.run.store import Store
 
 

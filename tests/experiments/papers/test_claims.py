@@ -6,13 +6,13 @@ import pytest
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import members_of
 from shiftod.experiments.papers import claims
-from shiftod.experiments.report.grids import published
+from shiftod.experiments.report.result_tables import published
 
 
 @pytest.fixture
 def whole():
     """The committed tables of both papers, and the names of their studies."""
-    paths = (Path(__file__).parents[2] / "results").glob("*.csv")
+    paths = (Path(__file__).parents[3] / "results").glob("*.csv")
     tables = [pd.read_csv(path, dtype=str, keep_default_na=False) for path in paths if path.stem != "benchmark"]
     return pd.concat(tables), members_of("all", ConfigFolders())
 
