@@ -99,12 +99,7 @@ def _reasons(prepared: Prepared, ends: Array, rows: Ints) -> list[str]:
 def _ends(detector: Detector, prepared: Prepared, n_jobs: int) -> Callable[[Ints], Array]:
     """Where rows shift to. A detector that does not shift is lent a shift of ours."""
     if isinstance(detector, AutoShift):  # its shift is no part of the fit, and few rows need one
-
-        def shift(rows: Ints) -> Array:
-            scaled = detector._scaled(detector._points[detector._inverse[rows]])
-            return detector._units.restore(detector._scaler.restore(detector._shift(scaled)))
-
-        return shift
+        return detector.shift_of
     ends = getattr(detector, "shifted_", None)
     if ends is None:
         center: Any = "medoid" if prepared.scaler is None else "mean"

@@ -9,7 +9,7 @@ from shiftod.core.arrays import Array, Flags, Floats
 from shiftod.core.ordering import collapse_rows, value_order
 from shiftod.core.scaling import Scaler
 from shiftod.errors import InputError
-from shiftod.estimators.checks import check_k
+from shiftod.estimators.checks import check_k, check_threads
 from shiftod.tables.features import Features
 
 _DONOR_PAIRS = 2e8
@@ -70,7 +70,7 @@ def _fill_gaps(X: Floats) -> None:
     X[gappy] = np.where(np.isnan(patterns), imputer.transform(patterns.clip(-1e100, 1e100)), patterns)[inverse]
 
 
-def prepare(features: Features, scaling: str) -> Prepared:
+def prepare(features: Features, scaling: str, n_jobs: int = -1) -> Prepared:
     """Scale the columns, and fill their gaps."""
     gaps = features.gaps()
     usable = np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(gaps), bool)
@@ -79,7 +79,7 @@ def prepare(features: Features, scaling: str) -> Prepared:
     X = features.X if usable.all() else features.X[usable]
     if features.is_text:
         return Prepared(features, usable, X, None)
-    scaler = Scaler.fit(X, scaling)
+    scaler = Scaler.fit(X, scaling, check_threads(n_jobs))
     X = scaler.apply(X)
     if gaps.any() and gaps[usable].any():
         _fill_gaps(X)

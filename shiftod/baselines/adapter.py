@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import Pipeline
 
 from shiftod.baselines.probes import depends_on_batch, depends_on_order, probe_rows, time_series_part
@@ -100,6 +99,8 @@ class Adapter(TableDetector):
 
     def _fit_copy(self, rows: Floats) -> Any:
         """Fit a copy of the detector, and give its scores of the rows."""
+        from sklearn.neighbors import LocalOutlierFactor  # it would slow the start of every command
+
         self.detector_ = deepcopy(self.detector)
         *self._transformers, self._last = _steps(self.detector_)
         self._probe, self._takes_new_rows = probe_rows(rows), False

@@ -72,17 +72,27 @@ def open_target(args: argparse.Namespace, suffix: str) -> "Target":
     return target
 
 
+def _start_numba() -> None:
+    import_module("shiftod.estimators.checks").check_numbers([[0.0]])
+
+
 def _read_while_importing(path: Path, reading: "Reading") -> "Table":
-    """The detectors take a second to import, in which another core can parse a large file."""
+    """The detectors take a second to import, and Numba a while to start. Another core can parse a file meanwhile."""
     from concurrent.futures import ThreadPoolExecutor
 
     from shiftod.tables import read_table
 
     for shared in "pandas", "scipy.sparse":  # two threads that import one package can see it half made
         import_module(shared)
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, "shiftod.analysis.detection")
-        return read_table(path, reading, strict=True)
+    pool = ThreadPoolExecutor(1)
+    importing = pool.submit(import_module, "shiftod.analysis.detection")
+    try:
+        table = read_table(path, reading, strict=True)
+        importing.result()
+        pool.submit(_start_numba)
+    finally:
+        pool.shutdown(wait=False)
+    return table
 
 
 def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -> tuple["Prepared", list[str]]:
@@ -102,7 +112,7 @@ def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -
         if target:
             target.check(table, n_added)
         features = choose_features(table, reading)
-        prepared = prepare(features, args.scale)
+        prepared = prepare(features, args.scale, args.jobs)
     if features.is_text and args.scale not in ("robust", "none"):
         raise InputError("--scale is for numbers, and strings are compared by edit distance. Leave it out.")
     how = "compared by edit distance" if features.is_text else SCALINGS[args.scale]

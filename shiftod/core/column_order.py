@@ -90,13 +90,15 @@ def _break_ties(ranks: Ints, rows: Array, columns: Array) -> ColumnOrder:
 def order_columns(points: Floats, counts: Ints, ordered: Floats) -> ColumnOrder:
     """Order the columns in a way that no change of units, and no order of rows or columns, can alter.
 
-    `points` are at least two distinct rows, `counts` their copies, and `ordered` the `sorted_columns` of all rows.
+    `points` are at least two distinct rows, `counts` their copies, and `ordered` the `sorted_columns` of all rows,
+    which are overwritten.
     """
     spans = ordered[:, -1] - ordered[:, 0]
     columns = np.flatnonzero(spans)
     # One number for the shape of a column's distribution. Irrational weights keep different shapes from tying.
     weights = np.sqrt(np.arange(1, ordered.shape[1] + 1))
-    shapes = ((ordered - ordered[:, :1]) @ (weights / weights.sum()))[columns] / spans[columns]
+    ordered -= ordered[:, :1].copy()
+    shapes = (ordered @ (weights / weights.sum()))[columns] / spans[columns]
     columns, shapes = columns[shapes.argsort()], np.sort(shapes)
     groups = (np.diff(shapes, prepend=-1) > _SAME_SHAPE).cumsum()
     is_tied = np.bincount(groups)[groups] > 1

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Floats
-from shiftod.core.threads import spans
+from shiftod.core.threads import run_each, spans
 
 _CELLS_AT_ONCE = 2**16
+_SORTED_AT_ONCE = 2**20
 # If the middle half of a column is one value, look further out. Each span is a Gaussian's at that tail.
 _TAILS = [(tail, -2 * NormalDist().inv_cdf(tail)) for tail in (0.25, 0.1, 0.03, 0.01)]
 
@@ -34,10 +35,15 @@ def _centers_and_spreads(ordered: Floats, kind: str) -> tuple[Floats, Floats]:
     return center, spread
 
 
-def sorted_columns(X: Floats) -> Floats:
+def sorted_columns(X: Floats, threads: int = 1) -> Floats:
     """A line for each column, with its values in rising order."""
-    ordered = X.T.copy()
-    ordered.sort()
+    ordered = np.empty(X.shape[::-1], X.dtype)
+
+    def sort(columns: slice) -> None:
+        ordered[columns] = X.T[columns]
+        ordered[columns].sort()
+
+    run_each(sort, spans(len(ordered), _SORTED_AT_ONCE // max(len(X), 1)), threads, "Sorting")
     return ordered
 
 
@@ -48,11 +54,11 @@ class Scaler(NamedTuple):
     spread: Floats
 
     @classmethod
-    def fit(cls, X: Floats, kind: str) -> "Scaler":
+    def fit(cls, X: Floats, kind: str, threads: int = 1) -> "Scaler":
         """The kinds are "none", "standard", "minmax" and "robust". NaN is passed over."""
         if kind == "none":
             return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        return cls.of_sorted(sorted_columns(X), kind)
+        return cls.of_sorted(sorted_columns(X, threads), kind)
 
     @classmethod
     def of_sorted(cls, ordered: Floats, kind: str) -> "Scaler":
@@ -64,7 +70,9 @@ class Scaler(NamedTuple):
         return cls(*np.hstack([_centers_and_spreads(block, kind) for block in blocks]))
 
     def apply(self, X: Floats) -> Floats:
-        return (X - self.center) / self.spread
+        scaled = X - self.center
+        scaled /= self.spread  # in place, as fresh memory costs more than the arithmetic
+        return scaled
 
     def restore(self, X: Floats) -> Floats:
         return X * self.spread + self.center

@@ -101,6 +101,11 @@ class AutoShift(TableDetector):
         check_is_fitted(self, "labels_")
         return self._units.restore(self._scaler.restore(self._shift(self._cloud.points))).take(self._inverse, axis=0)
 
+    def shift_of(self, rows: Ints) -> Floats:
+        """As `shifted_[rows]`, without shifting the other rows."""
+        check_is_fitted(self, "labels_")
+        return self._units.restore(self._scaler.restore(self._shift(self._cloud.points[self._inverse[rows]])))
+
     def explain(self, X: Any = None) -> list[str]:
         """Give a reason for each fitted row, or for each row of X: the columns that move most."""
         check_is_fitted(self, "labels_")
@@ -120,19 +125,18 @@ class AutoShift(TableDetector):
         self._used, mirrors = self._fit_columns(points, counts)
         rows = points.take(self._used, axis=1)
         order = value_order(rows, self._threads)
-        rows = self._scaled(rows.take(order, axis=0), self._used)
         owners = counts[order].cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
         self._sampled = order[owners]
-        self._fit_sample(rows, owners)
-        scores = np.empty(len(rows))
-        scores[order] = self._score(rows)
+        sampled, owners = np.unique(owners, return_inverse=True)
+        self._fit_sample(self._scaled(rows[order[sampled]], self._used), owners)
+        scores = self._score(rows, order)
         if mirrors is not None:  # which of them the sample took was up to the order of columns
             scores = (np.bincount(mirrors[order], scores[order]) / np.bincount(mirrors))[mirrors]
         return scores
 
     @one_blas_thread()
     def score_queries(self, queries: Floats) -> Floats:
-        scores = self._score(self._scaled(queries.take(self._used, axis=1), self._used))
+        scores = self._score(queries.take(self._used, axis=1), np.arange(len(queries)))
         if (departures := self._departures(queries).sum(axis=1)).any():
             # With no spread to measure it by, any departure is as odd as can be. No rule's threshold is this high.
             lowest, leap = self._scores.min(), 3 * np.ptp(self._scores) + 1
@@ -141,7 +145,7 @@ class AutoShift(TableDetector):
 
     def _fit_columns(self, points: Floats, counts: Ints) -> ColumnOrder:
         """Find each column's scale and the constant columns, and give the order of the others."""
-        ordered = sorted_columns(points.repeat(counts, axis=0))
+        ordered = sorted_columns(points if counts.max() == 1 else points.repeat(counts, axis=0), self._threads)
         self._scaler = Scaler.of_sorted(ordered, "robust")
         self._constant = np.flatnonzero(ordered[:, 0] == ordered[:, -1])
         return order_columns(points, counts, ordered) if len(points) > 1 else ColumnOrder(self._constant)
@@ -165,9 +169,8 @@ class AutoShift(TableDetector):
         core = rows[judged[is_core]]
         self._fit_gauges(fixed, rows[judged], core, standard, self.neighbor_share)
 
-        distinct = rows[np.unique(owners)]
         self._close = _Gauge(
-            _as_they_are, distinct if len(distinct) > 1 else sample, min(_CLOSE_K, len(distinct) // 3), self._threads
+            _as_they_are, rows if len(rows) > 1 else sample, min(_CLOSE_K, len(rows) // 3), self._threads
         )
         self._close.calibrate(self._close.steps(rows[judged]))
 
@@ -187,7 +190,8 @@ class AutoShift(TableDetector):
         """Rows in robust units. `columns` says which ones they hold."""
         center, spread = self._scaler
         with np.errstate(over="ignore"):
-            return Scaler(center[columns], spread[columns]).apply(points).clip(-_FARTHEST, _FARTHEST)
+            scaled = Scaler(center[columns], spread[columns]).apply(points)
+        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
 
     def _departures(self, points: Floats) -> Flags:
         """Which rows have another value in each column that was constant."""
@@ -212,14 +216,16 @@ class AutoShift(TableDetector):
         run_each(calibrate, range(len(self._gauges)), self._threads)
         return oddness.mean(axis=0)
 
-    def _score(self, rows: Floats) -> Floats:
+    def _score(self, rows: Floats, order: Ints) -> Floats:
+        """Score rows of the used columns, a block at a time in some order, so that no large copy is made."""
         scores = np.empty(len(rows))
 
         def score(span: slice) -> None:
-            oddness = sum(gauge.oddness(gauge.steps(rows[span])) for gauge in self._gauges) / len(self._gauges)
+            block = self._scaled(rows.take(order[span], axis=0), self._used)
+            oddness = sum(gauge.oddness(gauge.steps(block)) for gauge in self._gauges) / len(self._gauges)
             # The wide views cannot see a hole between clusters. This term is 0 for all but isolated rows.
-            isolation = np.log(np.maximum(self._close.steps(rows[span]) / (2 * self._close.median + _SAME), 1))
-            scores[span] = oddness + self.isolation_weight * isolation
+            isolation = np.log(np.maximum(self._close.steps(block) / (2 * self._close.median + _SAME), 1))
+            scores[order[span]] = oddness + self.isolation_weight * isolation
 
         size = min(max(_CELLS_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
         run_each(score, spans(len(rows), size), self._threads, "Scoring")

@@ -1,6 +1,7 @@
 """Split the rows under a header with pyarrow, and keep track of their lines."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -59,7 +60,8 @@ class Rows:
         content = pa.py_buffer(text.encode())[start:]
         has_quotes = is_quoting and '"' in text
         table, invalid = _parse(content, mark, has_quotes, width)
-        self.columns = [cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table.columns]
+        with ThreadPoolExecutor(pa.cpu_count() if len(table) > 10_000 else 1) as pool:
+            self.columns = list(pool.map(pa.ChunkedArray.combine_chunks, table.columns))
         if separator not in (mark, ONE_COLUMN):
             self.columns = [pc.replace_substring(cells, mark, separator) for cells in self.columns]
 

@@ -91,7 +91,7 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
         unsaved[place] += 1
         if row < len(grid) and place < len(grid[row]):
             grid[row][place] = None
-    filled = [row for row, cells in enumerate(grid) if not all(map(_is_blank, cells))]
+    filled = [row for row, cells in enumerate(grid) if type(cells[-1]) is float or not all(map(_is_blank, cells))]
     places = [place for place in range(len(grid[0])) if any(cells[place] is not None for cells in grid)]
 
     def records(rows: Iterable[int]) -> Iterator[Record]:
