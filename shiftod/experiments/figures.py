@@ -7,7 +7,7 @@ from typing import cast
 import pandas as pd
 
 from shiftod.experiments.papers import cluster_figures, shift_figures
-from shiftod.experiments.report.page import comparisons, line_charts
+from shiftod.experiments.report import comparisons, line_charts
 from shiftod.plugins import look_up
 from shiftod.presentation.style import Drawing, save
 
