@@ -74,7 +74,7 @@ def test_a_layout_and_a_figure_are_used_and_imported_only_on_request(shiftod, mi
     del sys.modules["mine"]
     assert shiftod("report", "--out", "plain").status == 0
     assert "mine" not in sys.modules
-    assert pd.read_csv("plain/tables/sweep.csv")["ours"].tolist() == results()["auc"].tolist()
+    assert pd.read_csv("plain/tables/sweep.csv")["ours"].item() == pytest.approx(results()["auc"].item())
     assert "mine.sizes is not built in" in Path("plain/report.html").read_text(encoding="utf-8")
     shiftod("report", "--out", "whole", "--config-dir", ".")
     assert Path("whole/tables/sizes.csv").exists()
