@@ -1,4 +1,14 @@
-"""The decorators that compile this package's kernels."""
+"""The decorators that compile kernels with Numba.
+
+- `kernel` can be called from Python, and may make arrays.
+- `no_alloc_kernel` can be called from Python, and makes no array, which makes it a little faster.
+- `inner_kernel` can be called only by other kernels, and makes no array.
+- `inline_kernel` is an `inner_kernel` that is copied into each caller, as the body of a hot loop should be.
+
+A kernel's docstring says what it is for, and then gives the shape of each array. "written" marks
+what the kernel changes; all else is only read. A named tuple gives its arrays' shapes once, beside
+its fields. A `Lanes` value is a vector of `shiftod.core.simd`.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -13,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @cache
 def _core_digest() -> str:
+    """A hash of all the source files in this package."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
@@ -29,17 +40,15 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, njit(**options)(function))
 
 
-def borrowing_kernel(function: Function) -> Function:
-    """As `kernel`, for a function that allocates nothing, and so can skip atomic reference counts."""
+def no_alloc_kernel(function: Function) -> Function:
+    """As `kernel`, for a function that makes no array, and so can skip Numba's atomic reference counts."""
     return kernel(function, _nrt=False)
 
 
-def _internal(**options: Any) -> Callable[[Function], Function]:
-    options |= {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+def _called_by_kernels(**options: Any) -> Callable[[Function], Function]:
+    options |= {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Callable[[Function], Function], njit(**options))
 
 
-# For functions that only kernels call. `step` and `inline` borrow, as above.
-allocating = _internal()
-step = _internal(_nrt=False)
-inline = _internal(_nrt=False, forceinline=True)
+inner_kernel = _called_by_kernels()
+inline_kernel = _called_by_kernels(forceinline=True)

@@ -1,4 +1,4 @@
-"""One quick look at the sizes of the numbers in a table."""
+"""Find the least and greatest size of the values in an array, in one pass and with no temporary array."""
 
 import numpy as np
 
@@ -11,7 +11,10 @@ _LANES = 32
 
 @kernel
 def magnitude_range(values: Floats) -> tuple[float, float]:
-    """The least absolute value other than 0, and the greatest. A NaN counts as infinite."""
+    """Give the least absolute value other than 0, and the greatest. A NaN counts as infinite.
+
+    values : (n_values,)
+    """
     least, greatest = simd.full(np.inf, _LANES), simd.full(0.0, _LANES)
     for start in range(0, len(values), _LANES):
         sizes = simd.absolute(simd.load_first(values, start, _LANES, len(values) - start))

@@ -1,68 +1,83 @@
-"""The arithmetic of a distance between vectors, which every path shares.
+"""The arithmetic of a distance between vectors, which every search shares, so that all give the same bits.
 
-A distance is `finish` of a total that `add_gap` builds up column by column, in float64 and
-without fused roundings. Lanes hold different pairs, never different columns of one pair.
+A search compares *reduced distances*, as scikit-learn calls them: sums over the columns, such as
+the sum of squared differences. `add_column` builds one up, and `to_distance` takes the last step, such
+as the square root. The sum runs in the columns' order, in float64 and without fused roundings. So the
+lanes of a vector hold different pairs of points, and never different columns of one pair.
 """
 
 import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, inline, step
+from shiftod.core.jit import inline_kernel, inner_kernel, no_alloc_kernel
 from shiftod.core.simd import Lanes
 from shiftod.runtime.threads import run_each, spans
 
 EUCLIDEAN, MANHATTAN, COSINE = range(3)
-AS_GIVEN = MANHATTAN  # for totals that are distances already
-LANES = 8
-_CELLS_PER_PIECE = 2**20
+AS_GIVEN = MANHATTAN  # for reduced distances that are the distances themselves
+LANES = 8  # the usual width of a vector of float64
+_VALUES_PER_PIECE = 2**20
 
 
-@inline
-def add_gap(total: Lanes, gap: Lanes, norm: int) -> Lanes:
-    """Add one column's differences to the totals."""
-    return total + (simd.absolute(gap) if norm == MANHATTAN else gap * gap)
+@inline_kernel
+def add_column(reduced: Lanes, difference: Lanes, norm: int) -> Lanes:
+    """Add one column's differences to the reduced distances."""
+    return reduced + (simd.absolute(difference) if norm == MANHATTAN else difference * difference)
 
 
-@inline
-def finish(total: Lanes, norm: int) -> Lanes:
-    """Turn totals into distances."""
+@inline_kernel
+def to_distance(reduced: Lanes, norm: int) -> Lanes:
+    """Turn reduced distances into distances."""
     if norm == EUCLIDEAN:
-        return simd.sqrt(total)
-    return total * 0.5 if norm == COSINE else total
+        return simd.sqrt(reduced)
+    return reduced * 0.5 if norm == COSINE else reduced
 
 
-@step
-def totals_to(query: Floats, points: Floats, ids: Ints, count: int, norm: int, totals: Floats) -> None:
-    """Write the totals from a query to the first `count` of `ids`."""
-    width = len(query)
+@inner_kernel
+def reduced_to_points(query: Floats, points: Floats, ids: Ints, count: int, norm: int, out: Floats) -> None:
+    """Measure the reduced distances from a query to the first `count` points of `ids`.
+
+    query : (n_columns,)
+    points : (n_points * n_columns,), flattened
+    ids : (at least count,)
+    out : (at least count,), written
+    """
+    n_columns = len(query)
     for start in range(0, count, LANES):
-        rows = simd.convert(simd.load_first(ids, start, LANES, count - start), np.int64) * width
-        total = simd.full(0.0, LANES)
-        for column in range(0, width - LANES + 1, LANES):
-            columns = simd.gather_runs(points, rows + column)
-            for offset in range(LANES):
-                total = add_gap(total, columns[offset] - query[as_index(column + offset)], norm)
-        for column in range(width - width % LANES, width):
-            total = add_gap(total, simd.gather(points, rows + column) - query[column], norm)
-        simd.store_first(totals, start, total, count - start)
+        offsets = simd.convert(simd.load_first(ids, start, LANES, count - start), np.int64) * n_columns
+        reduced = simd.full(0.0, LANES)
+        for column in range(0, n_columns - LANES + 1, LANES):
+            columns = simd.gather_runs(points, offsets + column)
+            for lane in range(LANES):
+                reduced = add_column(reduced, columns[lane] - query[as_index(column + lane)], norm)
+        for column in range(n_columns - n_columns % LANES, n_columns):
+            reduced = add_column(reduced, simd.gather(points, offsets + column) - query[column], norm)
+        simd.store_first(out, start, reduced, count - start)
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _paired(left: Floats, right: Floats, norm: int, distances: Floats) -> None:
+    """Measure the distance from each row of `left` to the same row of `right`.
+
+    left, right : (n_pairs * n_columns,), flattened
+    distances : (n_pairs,), written
+    """
     count = len(distances)
-    width = len(left) // count
+    n_columns = len(left) // count
     for start in range(0, count, LANES):
-        rows = simd.minimum(simd.convert(simd.lane_numbers(LANES), np.int64) + start, count - 1) * width
-        total = simd.full(0.0, LANES)
-        for column in range(width):
-            total = add_gap(total, simd.gather(left, rows + column) - simd.gather(right, rows + column), norm)
-        simd.store_first(distances, start, finish(total, norm), count - start)
+        offsets = simd.minimum(simd.convert(simd.lane_numbers(LANES), np.int64) + start, count - 1) * n_columns
+        reduced = simd.full(0.0, LANES)
+        for column in range(n_columns):
+            reduced = add_column(
+                reduced, simd.gather(left, offsets + column) - simd.gather(right, offsets + column), norm
+            )
+        simd.store_first(distances, start, to_distance(reduced, norm), count - start)
 
 
 def paired_distances(left: Floats, right: Floats, norm: int, threads: int = 1) -> Floats:
     """The distance between each row of `left` and the same row of `right`."""
     distances = np.empty(len(left))
-    pieces = spans(len(left), _CELLS_PER_PIECE // left.shape[1])
+    pieces = spans(len(left), _VALUES_PER_PIECE // left.shape[1])
     run_each(lambda span: _paired(left[span].ravel(), right[span].ravel(), norm, distances[span]), pieces, threads)
     return distances

@@ -1,4 +1,7 @@
-"""Column scalings whose every bit is independent of the order of rows."""
+"""Scale the columns of an array, as scikit-learn's standard, min-max and robust scalers do.
+
+The statistics come from sorted columns, so the order of the rows changes no bit of the result.
+"""
 
 from statistics import NormalDist
 from typing import NamedTuple
@@ -15,34 +18,34 @@ SCALINGS = {
     "minmax": "scaled to [0, 1]",
     "robust": "scaled by median and interquartile range",
 }
-_CELLS_AT_ONCE = 2**16
-# If the middle half of a column is one value, look further out. Each span is a Gaussian's at that tail.
+_VALUES_AT_ONCE = 2**16
+# If the middle half of a column is one value, look further out. Beside each tail is a Gaussian's width between the two.
 _TAILS = [(tail, -2 * NormalDist().inv_cdf(tail)) for tail in (0.25, 0.1, 0.03, 0.01)]
 
 
 def _centers_and_spreads(ordered: Floats, kind: str) -> tuple[Floats, Floats]:
-    """Of some `sorted_columns` that have no NaN."""
-    count, low, span = ordered.shape[1], ordered[:, 0], ordered[:, -1] - ordered[:, 0]
-    center, spread = low.copy(), np.where(span, span, 1.0)
+    """The centre and spread of each of some `sorted_columns` that have no NaN."""
+    count, low, extent = ordered.shape[1], ordered[:, 0], ordered[:, -1] - ordered[:, 0]
+    center, spread = low.copy(), np.where(extent, extent, 1.0)
     if kind == "minmax":
         return center, spread
-    is_open = span != 0
-    for tail, gaussian_span in _TAILS if kind == "robust" else []:
+    needs_spread = extent != 0
+    for tail, gaussian_width in _TAILS if kind == "robust" else []:
         place = int(tail * count)
         width = ordered[:, -1 - place] - ordered[:, place]
-        is_found = is_open & (width != 0)
-        center[is_found], spread[is_found] = ordered[is_found, count // 2], width[is_found] / gaussian_span
-        if not (is_open := is_open & ~is_found).any():
+        is_found = needs_spread & (width != 0)
+        center[is_found], spread[is_found] = ordered[is_found, count // 2], width[is_found] / gaussian_width
+        if not (needs_spread := needs_spread & ~is_found).any():
             return center, spread
-    low, span, shares = low[is_open], span[is_open], ordered[is_open]
+    low, extent, shares = low[needs_spread], extent[needs_spread], ordered[needs_spread]
     shares -= low[:, None]
-    shares /= span[:, None]  # squares of the values themselves could overflow
-    center[is_open], spread[is_open] = low + span * shares.mean(axis=1), span * shares.std(axis=1)
+    shares /= extent[:, None]  # squares of the values themselves could overflow
+    center[needs_spread], spread[needs_spread] = low + extent * shares.mean(axis=1), extent * shares.std(axis=1)
     return center, spread
 
 
 def sorted_columns(X: Floats) -> Floats:
-    """A line for each column, with its values in rising order."""
+    """Give an array of shape (n_columns, n_rows), which holds each column's values in rising order."""
     ordered = X.T.copy()
     ordered.sort()
     return ordered
@@ -51,8 +54,8 @@ def sorted_columns(X: Floats) -> Floats:
 class Scaler(NamedTuple):
     """A value becomes `(value - center) / spread`."""
 
-    center: Floats
-    spread: Floats
+    center: Floats  # (n_columns,)
+    spread: Floats  # (n_columns,)
 
     @classmethod
     def fit(cls, X: Floats, kind: str) -> "Scaler":
@@ -67,7 +70,7 @@ class Scaler(NamedTuple):
         if np.isnan(ordered[:, -1]).any():
             blocks = [column[None, : column.searchsorted(np.nan)] for column in ordered]
         else:
-            blocks = [ordered[span] for span in spans(len(ordered), _CELLS_AT_ONCE // ordered.shape[1])]
+            blocks = [ordered[span] for span in spans(len(ordered), _VALUES_AT_ONCE // ordered.shape[1])]
         return cls(*np.hstack([_centers_and_spreads(block, kind) for block in blocks]))
 
     def apply(self, X: Floats) -> Floats:

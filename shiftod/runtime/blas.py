@@ -1,4 +1,7 @@
-"""Limit the threads of BLAS and OpenMP. Idle ones spin for a tenth of a second, on the cores that ours need."""
+"""Limit the threads of BLAS and OpenMP, the libraries under NumPy and scikit-learn.
+
+After a call, their idle threads spin for a tenth of a second, on the cores that our own threads need.
+"""
 
 import os
 import sys
@@ -18,7 +21,10 @@ _users = 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so the first thread in sets it and the last one out lifts it."""
+    """Hold BLAS to one thread.
+
+    The limit holds for the whole process, so the first thread in sets it and the last one out lifts it.
+    """
     global _users
     with _lock:
         if not _users:
@@ -35,18 +41,18 @@ def one_blas_thread() -> Iterator[None]:
 
 @lru_cache(1)
 def _openmp_pools(n_modules: int) -> ThreadpoolController:
-    """Looked for again after any import, as that may have loaded another copy of OpenMP."""
+    """The loaded copies of OpenMP. An import may load another, so the number of modules is the cache's key."""
     return ThreadpoolController().select(user_api="openmp")
 
 
 def openmp_threads(count: int) -> AbstractContextManager[object]:
-    """OpenMP's limit holds only for the thread that sets it, so each thread that runs other libraries needs this."""
+    """Hold OpenMP to `count` threads. The limit holds only for the calling thread, so each worker sets its own."""
     limiter: AbstractContextManager[object] = _openmp_pools(len(sys.modules)).limit(limits=count)
     return limiter
 
 
 def _start_afresh() -> None:
-    """The threads that held the limit do not exist in a forked child."""
+    """Lift the limit in a forked child, where the threads that held it do not exist."""
     global _users
     _users = 0
     _limit.close()

@@ -1,7 +1,8 @@
 """Run short pieces of work on several cores.
 
-Numba's own `parallel=True` does not survive a fork or calls from two threads, and holds Ctrl-C
-back. Plain threads over kernels that release the GIL have none of these faults.
+A job is cut into pieces, and each thread takes the next piece when it has finished one. Kernels
+release the GIL, so plain threads run them side by side. Numba's own `parallel=True` is not used:
+it does not survive a fork or calls from two threads, and it holds Ctrl-C back.
 """
 
 import threading
@@ -9,22 +10,19 @@ from collections import deque
 from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
 from joblib import cpu_count
 
-from shiftod.core.arrays import Ints, Points
 from shiftod.runtime.progress import progress
 
 Piece = TypeVar("Piece")
 
-_LINES_PER_PIECE = 2**17
 _usable_cores = cache(cpu_count)
 
 
 class _Worker(threading.local):
-    failures: list[BaseException] | None = None  # while a thread has a piece in hand, its team's
+    failures: list[BaseException] | None = None  # while this thread works on a piece, the errors of its `run_each`
 
 
 _worker = _Worker()
@@ -38,14 +36,12 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def free_threads(threads: int) -> int:
-    """How many threads `run_each` would use here: one, inside another's piece of work."""
+    """How many threads `run_each` would use here. Inside a piece of another `run_each`, that is one."""
     return threads if _worker.failures is None else 1
 
 
 def spans(total: int, size: int) -> list[slice]:
     """Cut `range(total)` into slices of at most `size`."""
-    if 0 < total <= size:  # small jobs come here often
-        return [slice(0, total)]
     size = max(1, size)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
@@ -57,35 +53,30 @@ def run_each(work: Callable[[Piece], object], pieces: Collection[Piece], threads
     ones stop as soon as it fails.
     """
     if len(pieces) > 1 and _worker.failures is None:
-        _run_team(work, deque(pieces), threads, label)
+        _run_on_threads(work, deque(pieces), threads, label)
         return
     for piece in pieces:
-        check_in()
+        raise_if_cancelled()
         work(piece)
 
 
-def take(lines: Points, places: Ints, threads: int) -> Points:
-    """As `lines[places]`, on several cores if that is worth it."""
-    if len(places) <= _LINES_PER_PIECE or not isinstance(lines, np.ndarray):
-        return lines.take(places, axis=0)
-    taken = np.empty((len(places), *lines.shape[1:]), lines.dtype)
-    pieces = spans(len(places), _LINES_PER_PIECE)
-    # In the default mode, NumPy fills a buffer first.
-    run_each(lambda span: lines.take(places[span], axis=0, out=taken[span], mode="clip"), pieces, threads)
-    return taken
+def take(rows: Any, places: Any, threads: int) -> Any:
+    """As `rows[places]`."""
+    return rows.take(places, axis=0)
 
 
-def check_in() -> None:
-    """Stop a long piece of work here if its team has failed or been interrupted."""
+def raise_if_cancelled() -> None:
+    """Stop a long piece of work here if another piece has failed, or Ctrl-C was pressed."""
     if _worker.failures:
         raise CancelledError
 
 
-def _run_team(work: Callable[[Piece], object], waiting: deque[Piece], threads: int, label: str) -> None:
+def _run_on_threads(work: Callable[[Piece], object], waiting: deque[Piece], threads: int, label: str) -> None:
+    """Share out the pieces, show their progress, and raise the first error on the calling thread."""
     total = len(waiting)
     failures: list[BaseException] = []
 
-    def drain(report: Callable[[int], None]) -> None:
+    def take_pieces(report: Callable[[int], None]) -> None:
         _worker.failures = failures
         try:
             while not failures:
@@ -100,12 +91,12 @@ def _run_team(work: Callable[[Piece], object], waiting: deque[Piece], threads: i
         finally:
             _worker.failures = None
 
-    helpers = [threading.Thread(target=drain, args=[lambda _: None]) for _ in range(min(threads, total) - 1)]
+    helpers = [threading.Thread(target=take_pieces, args=[lambda _: None]) for _ in range(min(threads, total) - 1)]
     for helper in helpers:
         helper.start()
     try:
         with progress(label, total) as report:
-            drain(report)
+            take_pieces(report)
             for helper in helpers:
                 helper.join()
     except KeyboardInterrupt as interrupt:

@@ -1,4 +1,4 @@
-"""Which centroid is nearest."""
+"""Find each point's nearest centroid, with the same search and tie rule as for neighbours."""
 
 import numpy as np
 

@@ -1,23 +1,27 @@
-"""Random swap (Fränti, 2018): move a centroid to a row, take two k-means steps, and keep it if the error fell."""
+"""Random swap clustering (Fränti, 2018).
+
+k-means gets stuck when one region has a centroid too many and another has one too few. A *swap* moves a random
+centroid to a random row and takes two k-means steps. It is kept only if the squared error has fallen.
+"""
 
 from functools import partial
 
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.cluster.kmeans import WeighedTree, kmeans_step, new_scratch, take_steps
+from shiftod.core.cluster.kmeans import WeightedTree, kmeans_step, new_scratch, take_steps
 from shiftod.core.jit import kernel
 from shiftod.runtime.progress import progress
 from shiftod.runtime.threads import free_threads, run_each
 
 REAL_GAIN = 1e-9  # of the error; less may be rounding
 _WORK_PER_ROUND = 4e8  # points times centroids times columns, were nothing filtered
-_THREADED_WORK = 1e5
+_THREADED_WORK = 1e5  # in the same units: less is not worth a thread
 
 
 @kernel
 def _first_gain(
-    weighed: WeighedTree,
+    weighted: WeightedTree,
     centroids: Floats,
     error: float,
     moved: Ints,
@@ -27,8 +31,17 @@ def _first_gain(
     trials: Floats,
     thread: int,
 ) -> float:
-    """Try this thread's share of the swaps in order, until it or an earlier one of another thread gains."""
-    scratch, trial = new_scratch(weighed.tree, centroids), trials[thread]
+    """Try this thread's share of the swaps in order, until one gains or an earlier one has on another thread.
+
+    Give the squared error after the gain, or else `error`.
+
+    centroids : (n_clusters, n_columns)
+    moved, targets : (n_swaps,), the centroid that each swap moves, and the point that it moves to
+    points : (n_points, n_columns)
+    stops : (n_threads,), the swap at which each thread gained, written
+    trials : (n_threads, n_clusters, n_columns), each thread's centroids after its last swap, written
+    """
+    scratch, trial = new_scratch(weighted.tree, centroids), trials[thread]
     for swap in range(thread, len(moved), len(stops)):
         for stop in stops:
             if stop < swap:
@@ -38,8 +51,8 @@ def _first_gain(
                 trial[centroid, column] = (
                     points[targets[swap], column] if centroid == moved[swap] else centroids[centroid, column]
                 )
-        kmeans_step(weighed, trial, scratch)
-        after = kmeans_step(weighed, trial, scratch)
+        kmeans_step(weighted, trial, scratch)
+        after = kmeans_step(weighted, trial, scratch)
         if after < error * (1 - REAL_GAIN):
             stops[thread] = swap
             return after
@@ -47,7 +60,7 @@ def _first_gain(
 
 
 def random_swap(
-    weighed: WeighedTree, centroids: Floats, moved: Ints, points: Floats, targets: Ints, threads: int
+    weighted: WeightedTree, centroids: Floats, moved: Ints, points: Floats, targets: Ints, threads: int
 ) -> Floats:
     """Take two k-means steps, and then try to move each centroid of `moved` to its row of `points[targets]` in turn.
 
@@ -55,14 +68,14 @@ def random_swap(
     are tried again after it: the result is that of one thread.
     """
     centroids = centroids.copy()
-    error = take_steps(weighed, centroids, 2)
-    work = weighed.weights.size * centroids.size
+    error = take_steps(weighted, centroids, 2)
+    work = weighted.weights.size * centroids.size
     threads = free_threads(threads) if work > _THREADED_WORK else 1
     trials, errors = np.empty((threads, *centroids.shape)), np.empty(threads)
 
     def try_swaps(span: slice, stops: Ints, thread: int) -> None:
         swaps = moved[span], points, targets[span]
-        errors[thread] = _first_gain(weighed, centroids, error, *swaps, stops, trials, thread)
+        errors[thread] = _first_gain(weighted, centroids, error, *swaps, stops, trials, thread)
 
     done, size = 0, threads * (1 + int(_WORK_PER_ROUND / work * (30 if centroids.shape[1] < 4 else 1)))
     with progress("Swapping", len(moved)) as report:

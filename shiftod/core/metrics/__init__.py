@@ -1,1 +1,1 @@
-"""A space for each distance: how its points are stored, measured and searched."""
+"""A space for each metric: how its points are stored, measured and searched. See `neighbors.space`."""

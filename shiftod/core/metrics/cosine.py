@@ -1,26 +1,32 @@
 """The space of vectors under the cosine distance.
 
-Between unit vectors it is half the squared Euclidean distance, so the same searches serve. The
-zero vector has no direction. It gets an axis of its own, at distance 1 from all that has one.
+Between unit vectors, the cosine distance is half the squared Euclidean distance, so the same searches
+serve. The zero vector has no direction. It gets an extra column of its own, which puts it at distance 1
+from every other vector.
 """
 
 import numpy as np
 
 from shiftod.core.arrays import Floats, Ints
-from shiftod.core.jit import borrowing_kernel
+from shiftod.core.jit import no_alloc_kernel
 from shiftod.core.metrics.vectors import VectorSpace
 
-_NEGLIGIBLE = 2.0**-480  # its square would vanish
+_NEGLIGIBLE = 2.0**-480  # a smaller value's square would vanish
 
 
-@borrowing_kernel
-def _normalize(points: Floats, lines: Ints) -> None:
-    for line in lines:
-        vector = points[line, :-1]
+@no_alloc_kernel
+def _normalize(points: Floats, rows: Ints) -> None:
+    """Scale some rows to length 1, and set the extra column of those that are all zero.
+
+    points : (n_points, n_columns + 1), written
+    rows : (n_rows,), which to scale
+    """
+    for row in rows:
+        vector = points[row, :-1]
         largest = squares = 0.0
         for value in vector:
             largest = max(largest, abs(value))
-        points[line, -1] = largest == 0
+        points[row, -1] = largest == 0
         if largest:
             # Dividing by the largest first gives exact multiples of a vector the very same bits.
             for column in range(len(vector)):
@@ -32,7 +38,7 @@ def _normalize(points: Floats, lines: Ints) -> None:
 
 
 def directions(vectors: Floats) -> Floats:
-    """Turn vectors into points."""
+    """Turn vectors into this space's points: unit vectors with one more column."""
     points = np.pad(vectors, [(0, 0), (0, 1)])
     _normalize(points, np.arange(len(points), dtype=np.int32))
     return points
@@ -41,6 +47,6 @@ def directions(vectors: Floats) -> Floats:
 class DirectionSpace(VectorSpace):
     """See `Space`. A mean is the direction of the sum of the unit vectors."""
 
-    def means(self, points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
-        super().means(points, neighbors, means, lines)
-        _normalize(means, lines)
+    def means(self, points: Floats, neighbors: Ints, means: Floats, rows: Ints) -> None:
+        super().means(points, neighbors, means, rows)
+        _normalize(means, rows)

@@ -1,4 +1,4 @@
-"""The space of strings under the edit distance."""
+"""The space of strings under the edit (Levenshtein) distance. `shiftod.core.string_search` has its kernels."""
 
 from collections.abc import Iterable
 from itertools import count
@@ -9,8 +9,8 @@ from shiftod.core.arrays import Array, Floats, Graph, Ints
 from shiftod.core.neighbors.pooled import Pooled, PooledSpace
 from shiftod.core.neighbors.space import Visitor
 from shiftod.core.string_search.levenshtein import PATTERNS, Patterns, Texts, new_patterns, sum_distances
-from shiftod.core.string_search.scan import Shelf, begin_scan, continue_scan, end_scan
-from shiftod.runtime.threads import check_in, run_each, spans
+from shiftod.core.string_search.scan import PointsByLength, begin_scan, continue_scan, end_scan
+from shiftod.runtime.threads import raise_if_cancelled, run_each, spans
 
 _WORD_STEPS_PER_PIECE = 2**24
 _STEPS_WORTH_A_THREAD = 2**22
@@ -31,8 +31,8 @@ class StringPool:
         frequencies = np.bincount(self.texts.codes)
         self.n_codes, self.n_symbols = len(frequencies), int(np.count_nonzero(frequencies))
 
-    def room_for(self, ids: Ints, against: "StringPool") -> Patterns:
-        """Room for these strings as patterns, to be compared with another pool's."""
+    def patterns_for(self, ids: Ints, against: "StringPool") -> Patterns:
+        """Make room for some of these strings as patterns, to be compared with another pool's strings."""
         lengths = self.lengths[ids]
         return new_patterns(max(self.n_codes, against.n_codes), min(self.n_symbols, lengths.sum()), lengths.max())
 
@@ -57,11 +57,11 @@ class StringIndex:
     def __init__(self, points: Strings, threads: int) -> None:
         self.points, self.threads = points, threads
         order = _by_length(points)
-        self.shelf = Shelf(_encode(points.pool.strings[points.ids[order]]), order)
-        self.lengths = np.diff(self.shelf.texts.starts)
+        self.by_length = PointsByLength(_encode(points.pool.strings[points.ids[order]]), order)
+        self.lengths = np.diff(self.by_length.texts.starts)
 
     def search(self, k: int, visit: Visitor, queries: Strings | None = None) -> None:
-        own = queries is None
+        exclude_self = queries is None
         asked = self.points if queries is None else queries
         order = _by_length(asked)
 
@@ -69,16 +69,16 @@ class StringIndex:
             rows = order[span]
             ids = asked.ids[rows]
             middle = len(ids) // 2
-            home = span.start + middle if own else self.lengths.searchsorted(asked.pool.lengths[ids[middle]])
-            patterns = asked.pool.room_for(ids, self.points.pool)
-            scan = begin_scan(patterns, asked.pool.texts, ids, k + own, home)
-            while continue_scan(patterns, self.shelf, scan):
-                check_in()
+            home = span.start + middle if exclude_self else self.lengths.searchsorted(asked.pool.lengths[ids[middle]])
+            patterns = asked.pool.patterns_for(ids, self.points.pool)
+            scan = begin_scan(patterns, asked.pool.texts, ids, k + exclude_self, home)
+            while continue_scan(patterns, self.by_length, scan):
+                raise_if_cancelled()
             found = Graph.empty(len(rows), k)
-            end_scan(scan, len(self.points), rows if own else np.full_like(rows, -1), found)
+            end_scan(scan, len(self.points), rows if exclude_self else np.full_like(rows, -1), found)
             visit(rows, found)
 
-        is_small = len(order) * len(self.shelf.texts.codes) < _STEPS_WORTH_A_THREAD
+        is_small = len(order) * len(self.by_length.texts.codes) < _STEPS_WORTH_A_THREAD
         run_each(search_block, spans(len(order), PATTERNS)[::-1], 1 if is_small else self.threads, "Searching")
 
 
@@ -92,16 +92,17 @@ class StringSpace(PooledSpace):
         ones = np.ones((len(left), 1), np.int32)
         return self._sums(left.pool, left.ids.reshape(-1, 1), right.pool, right.ids.reshape(-1, 1), ones).ravel()
 
-    def totals(self, points: Strings, members: Ints, weights: Ints) -> Floats:
+    def distance_sums(self, points: Strings, members: Ints, weights: Ints) -> Floats:
         ids = points.ids[members]
         return self._sums(points.pool, ids, points.pool, ids, weights)
 
     def _sums(self, left: StringPool, members: Ints, right: StringPool, others: Ints, weights: Ints) -> Floats:
+        """Run `sum_distances` on several threads."""
         sums = np.zeros(members.shape)
         steps = (left.lengths[members].max(axis=1) // 16 + 1) @ (right.lengths[others] + 8).sum(axis=1)
 
         def add(span: slice) -> None:
-            patterns = left.room_for(members[span], right)
+            patterns = left.patterns_for(members[span], right)
             sum_distances(patterns, left.texts, members[span], right.texts, others[span], weights[span], sums[span])
 
         run_each(add, spans(len(sums), int(len(sums) * _WORD_STEPS_PER_PIECE / steps)), self.threads, "Measuring")

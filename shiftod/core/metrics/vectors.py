@@ -6,58 +6,74 @@ import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, inline, kernel
+from shiftod.core.jit import inline_kernel, kernel, no_alloc_kernel
 from shiftod.core.neighbors.unique_rows import collapse_rows
-from shiftod.core.norms import LANES, add_gap, finish, paired_distances
+from shiftod.core.norms import LANES, add_column, paired_distances, to_distance
 from shiftod.core.vector_search.index import VectorIndex
 
 _MEMBERS = 16
 
 
-@inline
-def _average(points: Floats, neighbors: Ints, means: Floats, lines: Ints, lanes: int) -> None:
-    """`_means`, so many columns at a time."""
+@inline_kernel
+def _average(points: Floats, neighbors: Ints, means: Floats, rows: Ints, lanes: int) -> None:
+    """Do the work of `_means`, with `lanes` columns at a time.
+
+    points, neighbors, rows : as there
+    means : as there, written
+    """
     (count, k), width = neighbors.shape, points.shape[1]
-    for line in range(count):
+    for query in range(count):
         for column in range(0, width, lanes):
-            total = low = high = simd.load_first(points, (neighbors[line, 0], column), lanes, width - column)
+            total = low = high = simd.load_first(points, (neighbors[query, 0], column), lanes, width - column)
             for place in range(1, k):
-                values = simd.load_first(points, (neighbors[line, as_index(place)], column), lanes, width - column)
+                values = simd.load_first(points, (neighbors[query, as_index(place)], column), lanes, width - column)
                 total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
             # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
             mean = simd.minimum(simd.maximum(total / k, low), high)
-            simd.store_first(means, (lines[line], column), mean, width - column)
+            simd.store_first(means, (rows[query], column), mean, width - column)
 
 
-@borrowing_kernel
-def _means(points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
-    """Average each line's points, adding the nearest first."""
+@no_alloc_kernel
+def _means(points: Floats, neighbors: Ints, means: Floats, rows: Ints) -> None:
+    """Average each query's neighbours, adding the nearest first.
+
+    points : (n_points, n_columns)
+    neighbors : (n_queries, k)
+    means : (n_rows, n_columns), written
+    rows : (n_queries,), where in `means` each result goes
+    """
     if points.shape[1] <= 2:  # a wider load would fetch the next cache line too, even under a mask
-        _average(points, neighbors, means, lines, 2)
+        _average(points, neighbors, means, rows, 2)
     else:
-        _average(points, neighbors, means, lines, LANES)
+        _average(points, neighbors, means, rows, LANES)
 
 
 @kernel
-def _totals(points: Floats, members: Ints, weights: Ints, norm: int) -> Floats:
+def _distance_sums(points: Floats, members: Ints, weights: Ints, norm: int) -> Floats:
+    """See `Space.distance_sums`. Each lane holds another member.
+
+    points : (n_points, n_columns)
+    members, weights : (n_queries, k)
+    """
     (count, k), width = members.shape, points.shape[1]
-    totals = np.zeros((count, k))
-    block = np.zeros((width, k + _MEMBERS))
-    for line in range(count):
+    all_sums = np.zeros((count, k))
+    columns = np.zeros((width, k + _MEMBERS))
+    for query in range(count):
         size = 0
-        while size < k and weights[line, size]:
+        while size < k and weights[query, size]:
             for column in range(width):
-                block[column, size] = points[members[line, size], column]
+                columns[column, size] = points[members[query, size], column]
             size += 1
         for start in range(0, size, _MEMBERS):
             sums = simd.full(0.0, _MEMBERS)
             for other in range(size):
-                total = simd.full(0.0, _MEMBERS)
+                reduced = simd.full(0.0, _MEMBERS)
                 for column in range(width):
-                    total = add_gap(total, simd.load(block, (column, start), _MEMBERS) - block[column, other], norm)
-                sums += finish(total, norm) * weights[line, other]
-            simd.store_first(totals, (line, start), sums, size - start)
-    return totals
+                    differences = simd.load(columns, (column, start), _MEMBERS) - columns[column, other]
+                    reduced = add_column(reduced, differences, norm)
+                sums += to_distance(reduced, norm) * weights[query, other]
+            simd.store_first(all_sums, (query, start), sums, size - start)
+    return all_sums
 
 
 @dataclass
@@ -77,8 +93,8 @@ class VectorSpace:
     def distances(self, left: Floats, right: Floats) -> Floats:
         return paired_distances(left, right, self.norm, self.threads)
 
-    def totals(self, points: Floats, members: Ints, weights: Ints) -> Floats:
-        return _totals(points, members, weights, self.norm)
+    def distance_sums(self, points: Floats, members: Ints, weights: Ints) -> Floats:
+        return _distance_sums(points, members, weights, self.norm)
 
-    def means(self, points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
-        _means(points, neighbors, means, lines)
+    def means(self, points: Floats, neighbors: Ints, means: Floats, rows: Ints) -> None:
+        _means(points, neighbors, means, rows)

@@ -1,1 +1,1 @@
-"""Neighbour graphs and the tie rule, whatever the distance."""
+"""Distinct points, neighbour graphs and the tie rule, whatever the metric."""

@@ -1,4 +1,9 @@
-"""Rows, with the equal ones collapsed into one point and a count."""
+"""Collapse equal rows into one *point* with a count, and search among those points.
+
+Real tables repeat rows, and a search among many equal rows is slow and full of ties. So a search sees
+each point once, and the counts turn its k nearest points back into the k nearest rows. The points are
+sorted by value, and a point's *id* is its place in that order.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -6,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from shiftod.core.arrays import Graph, Ints, Points
-from shiftod.core.neighbors.graphs import put_lines, repeat_copies
+from shiftod.core.neighbors.graphs import repeat_copies
 from shiftod.core.neighbors.space import Index, Space, Visitor
 
 
@@ -19,11 +24,11 @@ class DistinctPoints:
 
     @classmethod
     def of(cls, space: Space, rows: Points, counts: Ints | None = None) -> tuple["DistinctPoints", Ints]:
-        """Collapse rows, which may have counts already. Also give each row's point."""
-        points, inverse, totals = space.collapse(rows)
+        """Collapse rows, each of which may stand for `counts` rows already. Also give the id of each row's point."""
+        points, inverse, n_rows = space.collapse(rows)
         if counts is not None and len(repeated := (counts > 1).nonzero()[0]):
-            np.add.at(totals, inverse[repeated], counts[repeated] - 1)
-        return cls(space, points, totals), inverse
+            np.add.at(n_rows, inverse[repeated], counts[repeated] - 1)
+        return cls(space, points, n_rows), inverse
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -57,11 +62,18 @@ class DistinctPoints:
     def distinct_graph(self, k: int, queries: Points | None = None) -> Graph:
         """All that `visit_distinct` finds, as one graph."""
         graph = Graph.empty(len(self if queries is None else queries), self._available(k, queries))
-        self.visit_distinct(k, lambda ids, found: put_lines(found, ids, graph), queries)
+
+        def keep(ids: Ints, found: Graph) -> None:
+            graph.distances[ids], graph.neighbors[ids] = found
+
+        self.visit_distinct(k, keep, queries)
         return graph
 
     def with_copies(self, found: Graph, k: int, own_ids: Ints | None, keep: bool = False) -> Graph:
-        """Turn the k nearest points into the k nearest rows, in place unless `keep`. New rows have no `own_ids`."""
+        """Turn a graph of the k nearest points into one of the k nearest rows, by listing a point once for each row.
+
+        `own_ids` are the queries' own ids, or None for new rows. `found` is overwritten, unless `keep`.
+        """
         if self.n_rows == len(self):
             return found
         if keep or found.neighbors.shape[1] < k:
@@ -72,4 +84,5 @@ class DistinctPoints:
         return found
 
     def _available(self, k: int, queries: Points | None) -> int:
+        """Lower k to the number of points that a query can find."""
         return min(k, len(self) - (queries is None))

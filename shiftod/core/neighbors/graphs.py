@@ -1,25 +1,27 @@
-"""Kernels over lists of neighbours, whatever the distance."""
+"""Kernels that read or rewrite neighbour graphs, whatever the metric."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from shiftod.core.arrays import Floats, Graph, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, kernel
+from shiftod.core.jit import kernel, no_alloc_kernel
 
 MEDOID_TOLERANCE = 1e-12
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def repeat_copies(graph: Graph, counts: Ints, own_ids: Ints) -> None:
-    """In place, list each distinct neighbour once for every row that it stands for, until a line is full.
+    """List each neighbour once for every row that it stands for, until a query has k. Its own copies come first.
 
-    A point's own copies come first. A query that is not one of the points has the own id -1.
+    graph : written
+    counts : (n_points,)
+    own_ids : (n_queries,), or -1 for a query that is not one of the points
     """
     k = graph.neighbors.shape[1]
-    for line in range(len(own_ids)):
-        neighbors, distances = graph.neighbors[line], graph.distances[line]
-        own_copies = counts[own_ids[line]] - 1 if own_ids[line] >= 0 else 0
+    for query in range(len(own_ids)):
+        neighbors, distances = graph.neighbors[query], graph.distances[query]
+        own_copies = counts[own_ids[query]] - 1 if own_ids[query] >= 0 else 0
         source, stop = 0, own_copies
         while stop < k:
             stop += counts[as_index(neighbors[as_index(source)])]
@@ -32,54 +34,65 @@ def repeat_copies(graph: Graph, counts: Ints, own_ids: Ints) -> None:
                 neighbors[as_index(place)], distances[as_index(place)] = neighbor, distance
             stop = start
         for place in range(min(own_copies, k)):
-            neighbors[place], distances[place] = own_ids[line], 0.0
+            neighbors[place], distances[place] = own_ids[query], 0.0
 
 
 @kernel
 def count_repeats(neighbors: Ints) -> tuple[Ints, Ints]:
-    """Undo `repeat_copies`: give each line's distinct members, and how often each is listed."""
+    """Undo `repeat_copies`: give each query's distinct neighbours, or *members*, and how often each is listed.
+
+    neighbors : (n_queries, k). Both results have this shape, and end in zeros.
+    """
     members, weights = np.zeros(neighbors.shape, np.int32), np.zeros(neighbors.shape, np.int32)
-    for line in range(len(neighbors)):
+    for query in range(len(neighbors)):
         size, last = 0, -1
-        for neighbor in neighbors[line]:
+        for neighbor in neighbors[query]:
             size += neighbor != last
-            members[line, size - 1] = last = neighbor
-            weights[line, size - 1] += 1
+            members[query, size - 1] = last = neighbor
+            weights[query, size - 1] += 1
     return members, weights
 
 
 @kernel
-def pick_medoids(members: Ints, weights: Ints, totals: Floats) -> Ints:
-    """The first, and so nearest, member of each line whose total ties with the least."""
+def pick_medoids(members: Ints, weights: Ints, sums: Floats) -> Ints:
+    """Give each query's medoid: the first, and so nearest, member whose distance sum ties with the least.
+
+    members, weights : (n_queries, k), from `count_repeats`
+    sums : (n_queries, k), from `Space.distance_sums`
+    """
     medoids = np.empty(len(members), np.int32)
-    for line in range(len(members)):
+    for query in range(len(members)):
         least = np.inf
         for place in range(members.shape[1]):
-            least = min(least, totals[line, place] if weights[line, place] else np.inf)
+            least = min(least, sums[query, place] if weights[query, place] else np.inf)
         place = 0
-        while totals[line, place] > least * (1 + MEDOID_TOLERANCE):
+        while sums[query, place] > least * (1 + MEDOID_TOLERANCE):
             place += 1
-        medoids[line] = members[line, place]
+        medoids[query] = members[query, place]
     return medoids
 
 
 @kernel
 def sum_over(values: Floats, neighbors: Ints, k: int) -> Floats:
-    """Add up the values of each line's first k neighbours, nearest first."""
+    """Add up the values of each query's first k neighbours, nearest first.
+
+    values : (n_points,)
+    neighbors : (n_queries, at least k)
+    """
     sums = np.empty(len(neighbors))
-    for line in range(len(neighbors)):
+    for query in range(len(neighbors)):
         total = 0.0
         for place in range(k):
-            total += values[as_index(neighbors[line, place])]
-        sums[line] = total
+            total += values[as_index(neighbors[query, place])]
+        sums[query] = total
     return sums
 
 
 class RowGroups(NamedTuple):
-    """The rows that each point stands for, in order of position."""
+    """The rows that each point stands for. Those of point i are `rows[starts[i]:starts[i + 1]]`, in rising order."""
 
-    rows: Ints
-    starts: Ints
+    rows: Ints  # (n_rows,)
+    starts: Ints  # (n_points + 1,)
 
     @classmethod
     def of(cls, inverse: Ints, counts: Ints) -> "RowGroups":
@@ -88,9 +101,14 @@ class RowGroups(NamedTuple):
         return groups
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _fill_groups(inverse: Ints, counts: Ints, groups: RowGroups) -> None:
-    """A counting sort. Each start begins at its group's end, and moves down as the group fills."""
+    """Group the rows by a counting sort. Each start begins at its group's end, and moves down as the group fills.
+
+    inverse : (n_rows,), the id of each row's point
+    counts : (n_points,)
+    groups : written
+    """
     total = 0
     for point in range(len(counts)):
         total += counts[point]
@@ -102,24 +120,19 @@ def _fill_groups(inverse: Ints, counts: Ints, groups: RowGroups) -> None:
         groups.rows[as_index(groups.starts[point])] = row
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances: Floats, indices: Ints) -> None:
-    """Write some points' neighbours out for each of their rows, as row numbers."""
-    for line, point in enumerate(ids):
+    """Write out the neighbours of some points for each of their rows, as row numbers and in the user's units.
+
+    ids : (n_queries,), the points whose neighbours `found` lists
+    distances, indices : (n_rows, k), written
+    """
+    for query, point in enumerate(ids):
         for own in range(groups.starts[point], groups.starts[point + 1]):
             row, last, copy = groups.rows[own], -1, 0
             for place in range(indices.shape[1]):
-                neighbor = as_index(found.neighbors[line, place])
+                neighbor = as_index(found.neighbors[query, place])
                 copy = copy + 1 if neighbor == last else groups.starts[neighbor]
                 copy += copy == own
                 indices[row, place], last = groups.rows[as_index(copy)], neighbor
-                distances[row, place] = found.distances[line, place] * unit
-
-
-@borrowing_kernel
-def put_lines(source: Graph, lines: Ints, target: Graph) -> None:
-    """As `target[lines] = source`, without the GIL."""
-    for place, line in enumerate(lines):
-        for column in range(source.neighbors.shape[1]):
-            target.distances[line, column] = source.distances[place, column]
-            target.neighbors[line, column] = source.neighbors[place, column]
+                distances[row, place] = found.distances[query, place] * unit

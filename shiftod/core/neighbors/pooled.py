@@ -1,4 +1,8 @@
-"""Points that have no coordinates, and so are ids into a pool of strings or of distances."""
+"""Points that have no coordinates, such as strings, or the rows of a precomputed distance matrix.
+
+The strings or distances are stored once, in a *pool*, and a point is an id into it. A medoid is always
+one of the points, so a shift only changes ids, and the pool is never copied.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
@@ -12,7 +16,7 @@ Pool = TypeVar("Pool")
 
 @dataclass(frozen=True)
 class Pooled(Generic[Pool]):
-    """Indexes like an array of points. A pool is distinct and in order of value, so ids order the points."""
+    """Ids that index like an array of points. A pool is distinct and in order of value, so the ids sort as values."""
 
     pool: Pool
     ids: Ints
@@ -20,11 +24,11 @@ class Pooled(Generic[Pool]):
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, lines: Any) -> Self:
-        return type(self)(self.pool, self.ids[lines])
+    def __getitem__(self, places: Any) -> Self:
+        return type(self)(self.pool, self.ids[places])
 
-    def take(self, lines: Ints, axis: int = 0) -> Self:
-        return self[lines]
+    def take(self, places: Ints, axis: int = 0) -> Self:
+        return self[places]
 
 
 @dataclass

@@ -1,4 +1,8 @@
-"""What a distance has to provide, so that shifting and scoring are written once for all."""
+"""What a metric has to provide, so that shifting and scoring are written once for all metrics.
+
+A *space* is a metric together with the form that points take under it. It builds an *index*, which finds
+neighbours and hands them to a *visitor* in blocks, so that the whole graph need never be in memory.
+"""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -14,35 +18,35 @@ class Index(Protocol):
     def search(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
         """Call `visit(rows, found)` on blocks of queries, in any order and from several threads.
 
-        `found` has each query's k nearest points, with ties in order of id. Without `queries`,
-        the points search for each other, and none finds itself.
+        `rows` are the queries' row numbers, and `found` has their k nearest points, with ties in order of id.
+        Without `queries`, the points search for each other, and none finds itself.
         """
 
 
 class Space(Protocol):
-    """A distance, and the form that points take under it."""
+    """A metric, and the form that points take under it."""
 
     threads: int
     unit: float  # a distance between points, times this, is in the user's units
 
     def collapse(self, points: Points) -> tuple[Points, Ints, Ints]:
-        """Give the distinct points in order of value, each point's place among them, and their counts."""
+        """Give the distinct points in order of value, the id of each given point among them, and their counts."""
 
     def index(self, points: Points) -> Index:
         """Prepare distinct points for searching."""
 
     def distances(self, left: Points, right: Points) -> Floats:
-        """Measure from each point of `left` to the same line of `right`."""
+        """Measure from each point of `left` to the point at the same place in `right`."""
 
-    def totals(self, points: Points, members: Ints, weights: Ints) -> Floats:
-        """For each line of ids, sum every member's distances to the others, times their weights.
+    def distance_sums(self, points: Points, members: Ints, weights: Ints) -> Floats:
+        """For each row of ids in `members`, sum every member's distances to the others, times their weights.
 
-        A line's unused places come last, and have weight 0.
+        Both arrays and the result have the shape (n_queries, k). Unused places come last, and have weight 0.
         """
 
 
 class MeanSpace(Space, Protocol):
     """A space in which points can be averaged."""
 
-    def means(self, points: Floats, neighbors: Ints, means: Floats, lines: Ints) -> None:
-        """Average the points in each line of ids, into `means[lines]`."""
+    def means(self, points: Floats, neighbors: Ints, means: Floats, rows: Ints) -> None:
+        """Average the points in each row of `neighbors`, into `means[rows]`."""

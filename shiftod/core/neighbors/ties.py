@@ -1,53 +1,62 @@
-"""Order shortlists by distance, then by id. Ids follow the points' values, so this is the tie rule.
+"""Sort shortlists by distance, and equal distances by id. Ids follow the points' values, so this is the tie rule.
 
-A sorting network orders short keys. Only where two keys are too close to tell are the exact
-distances and ids compared.
+Comparing pairs of a float64 and an id would be slow. So each candidate gets a 32-bit *key*, made of the
+leading bits of its reduced distance, and a sorting network orders those. Only where two keys are too
+close to tell are the exact distances and ids compared.
 """
 
 import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Graph, Ints, as_index
-from shiftod.core.jit import inline, step
+from shiftod.core.jit import inline_kernel, inner_kernel
 from shiftod.core.neighbors.shortlist import Shortlists, keep_within, kth_bound
-from shiftod.core.norms import LANES, finish
+from shiftod.core.norms import LANES, to_distance
 from shiftod.core.simd import Lanes
-from shiftod.core.simd.sorting_networks import BLOCK, pad_keys, sort_keys
+from shiftod.core.simd.sorting_networks import NETWORK_SIZE, pad_keys, sort_keys
 
-# Totals a few roundings apart can have the same square root, and so tie.
+# Reduced distances a few roundings apart can have the same square root, and so tie.
 TIE_MARGIN = 1 + 2.0**-50
 _KEY_LANES = 16
 _GAP_LANES = 32
 
 
-@inline
+@inline_kernel
 def _make_keys(lists: Shortlists, query: int) -> None:
+    """Give each of a query's candidates its key.
+
+    lists : written
+    """
     size = lists.sizes[query]
     for start in range(0, size, _KEY_LANES):
-        totals = simd.convert(simd.load(lists.totals, (query, start), _KEY_LANES), np.float32)
+        reduced = simd.convert(simd.load(lists.reduced, (query, start), _KEY_LANES), np.float32)
         places = simd.lane_numbers(_KEY_LANES) + start
-        simd.store(lists.keys, (query, start), simd.reinterpret(totals, np.int32) & ~lists.place_mask | places)
+        simd.store(lists.keys, (query, start), simd.reinterpret(reduced, np.int32) & ~lists.place_mask | places)
     pad_keys(lists.keys[query], size)
 
 
-@inline
+@inline_kernel
 def _close_gap(lists: Shortlists) -> int:
-    """Keys that differ by more than this are in their true order."""
+    """Give the difference above which two keys of `lists` are surely in their true order."""
     return 2 * lists.place_mask + 1
 
 
-@inline
+@inline_kernel
 def _places(lists: Shortlists, query: int, start: int, stop: int) -> Lanes:
+    """Give the places in `lists` of a query's sorted candidates from rank `start` on, and 0 from `stop` on."""
     return simd.load_first(lists.keys, (query, start), LANES, stop - start) & lists.place_mask
 
 
-@step
+@inner_kernel
 def _rank_by_counting(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
-    """Order some sorted keys exactly, by counting the candidates with close keys that come before each."""
-    distances, ids, keys, close = lists.totals[-1], lists.ids[-1], lists.keys[-1], _close_gap(lists)
+    """Order the keys from rank `first` to `last` exactly, by counting the close ones that come before each.
+
+    lists : written
+    """
+    distances, ids, keys, close = lists.reduced[-1], lists.ids[-1], lists.keys[-1], _close_gap(lists)
     for start in range(first, last, LANES):
         places = _places(lists, query, start, last)
-        simd.store(distances, start, finish(simd.gather(lists.totals[query], places), norm))
+        simd.store(distances, start, to_distance(simd.gather(lists.reduced[query], places), norm))
         simd.store(ids, start, simd.gather(lists.ids[query], places))
         simd.store(keys, start, simd.load(lists.keys, (query, start), LANES))
     for start in range(first, last, LANES):
@@ -68,12 +77,15 @@ def _rank_by_counting(lists: Shortlists, query: int, norm: int, first: int, last
         lists.keys[query, as_index(lists.ranks[as_index(rank)])] = keys[as_index(rank)]
 
 
-@inline
+@inline_kernel
 def _sort_tied_ids(lists: Shortlists, query: int, first: int, last: int) -> bool:
-    """If some keys' totals are all equal, put their ids in order, and tell so."""
-    totals, ids, keys, mask = lists.totals[query], lists.ids[query], lists.keys[query, first:last], lists.place_mask
+    """If the candidates from rank `first` to `last` are all equally far, put their ids in order. Tell if they are.
+
+    lists : written
+    """
+    reduced, ids, keys, mask = lists.reduced[query], lists.ids[query], lists.keys[query, first:last], lists.place_mask
     for rank, key in enumerate(keys):
-        if totals[as_index(key & mask)] != totals[as_index(keys[0] & mask)]:
+        if reduced[as_index(key & mask)] != reduced[as_index(keys[0] & mask)]:
             return False
         lists.ranks[rank] = ids[as_index(key & mask)]
     pad_keys(lists.ranks, len(keys))
@@ -83,9 +95,12 @@ def _sort_tied_ids(lists: Shortlists, query: int, first: int, last: int) -> bool
     return True
 
 
-@step
-def _mend_long_runs(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
-    """Counting is quadratic in a run of close keys, so first try a sort."""
+@inner_kernel
+def _order_long_runs(lists: Shortlists, query: int, norm: int, first: int, last: int) -> None:
+    """As `_rank_by_counting`, which is quadratic in a run of close keys. A run of exact ties is sorted instead.
+
+    lists : written
+    """
     keys = lists.keys[query]
     for stop in range(first + 1, last + 1):
         if stop == last or keys[stop] - keys[stop - 1] > _close_gap(lists):
@@ -94,9 +109,12 @@ def _mend_long_runs(lists: Shortlists, query: int, norm: int, first: int, last: 
             first = stop
 
 
-@inline
-def _check_order(lists: Shortlists, query: int, norm: int) -> None:
-    """Put the first k of the sorted keys right, wherever they are too close to tell."""
+@inline_kernel
+def _order_close_keys(lists: Shortlists, query: int, norm: int) -> None:
+    """Correct the order of a query's first k sorted keys, wherever they are too close to tell.
+
+    lists : written
+    """
     keys, close = lists.keys[query], _close_gap(lists)
     first, last = lists.k, 0
     for start in range(0, lists.k, _GAP_LANES):
@@ -108,38 +126,48 @@ def _check_order(lists: Shortlists, query: int, norm: int) -> None:
     if last:
         while last < lists.sizes[query] and keys[as_index(last)] - keys[as_index(last - 1)] <= close:
             last += 1
-        if last - first > BLOCK:
-            _mend_long_runs(lists, query, norm, first, last)
+        if last - first > NETWORK_SIZE:
+            _order_long_runs(lists, query, norm, first, last)
         else:
             _rank_by_counting(lists, query, norm, first, last)
 
 
-@step
+@inner_kernel
 def keep_best(lists: Shortlists, query: int, norm: int) -> float:
-    """Cut a list of exact totals down to k, and give the radius that still admits a tie."""
+    """Cut a query's list down to its k nearest, and give the radius that still admits a tie.
+
+    lists : written. Its reduced distances must be exact, and not bounds.
+    """
     _make_keys(lists, query)
     sort_keys(lists.keys[query], lists.sizes[query])
-    _check_order(lists, query, norm)
+    _order_close_keys(lists, query, norm)
     for rank in range(lists.k):
         place = as_index(lists.keys[query, rank] & lists.place_mask)
-        lists.totals[-1, rank], lists.ids[-1, rank] = lists.totals[query, place], lists.ids[query, place]
+        lists.reduced[-1, rank], lists.ids[-1, rank] = lists.reduced[query, place], lists.ids[query, place]
     for rank in range(lists.k):
-        lists.totals[query, rank], lists.ids[query, rank] = lists.totals[-1, rank], lists.ids[-1, rank]
+        lists.reduced[query, rank], lists.ids[query, rank] = lists.reduced[-1, rank], lists.ids[-1, rank]
     lists.sizes[query] = lists.k
-    return lists.totals[query, lists.k - 1] * TIE_MARGIN
+    return lists.reduced[query, lists.k - 1] * TIE_MARGIN
 
 
-@step
+@inner_kernel
 def shrink(lists: Shortlists, query: int, norm: int) -> None:
-    """Make room in a list of exact totals."""
+    """Make room in a query's list, and lower its radius.
+
+    lists : written. Its reduced distances must be exact, and not bounds.
+    """
     keep_within(lists, query, kth_bound(lists, query) * TIE_MARGIN)
     if lists.sizes[query] > lists.limit - lists.k // 2:  # ties, which counting cannot part
         lists.radii[query] = keep_best(lists, query, norm)
 
 
-@inline
-def _write_line(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, line: int) -> None:
-    totals, ids, keys, mask = lists.totals[query], lists.ids[query], lists.keys[query], lists.place_mask
+@inline_kernel
+def _write_row(lists: Shortlists, query: int, norm: int, own_id: int, found: Graph, row: int) -> None:
+    """Copy a query's sorted list into a row of the graph, and make its k-th reduced distance its radius.
+
+    lists, found : written
+    """
+    reduced, ids, keys, mask = lists.reduced[query], lists.ids[query], lists.keys[query], lists.place_mask
     k = found.neighbors.shape[1]
     first = lists.k - k
     if first:  # The query comes first, unless another point's distance has underflowed to 0.
@@ -149,17 +177,20 @@ def _write_line(lists: Shortlists, query: int, norm: int, own_id: int, found: Gr
             rank += 1
     for start in range(0, k, LANES):
         places = _places(lists, query, first + start, lists.k)
-        simd.store_first(found.neighbors, (line, start), simd.gather(ids, places), k - start)
-        simd.store_first(found.distances, (line, start), finish(simd.gather(totals, places), norm), k - start)
-    lists.radii[query] = totals[as_index(keys[as_index(lists.k - 1)] & mask)]
+        simd.store_first(found.neighbors, (row, start), simd.gather(ids, places), k - start)
+        simd.store_first(found.distances, (row, start), to_distance(simd.gather(reduced, places), norm), k - start)
+    lists.radii[query] = reduced[as_index(keys[as_index(lists.k - 1)] & mask)]
 
 
-@step
-def report(lists: Shortlists, norm: int, own_ids: Ints, found: Graph, first_line: int) -> None:
-    """Write each list of exact totals that has k to its line of `found`, and make its k-th total its radius.
+@inner_kernel
+def write_graph(lists: Shortlists, norm: int, own_ids: Ints, found: Graph, first_row: int) -> None:
+    """Sort each list that has k candidates into the graph, from `first_row` on, and lower its radius to the k-th.
 
-    If `found` has room for one fewer than k, each query's own id is left out. The steps take the
+    If the graph has room for one fewer than k, each query's own id is left out. Each stage takes all the
     lists in turn, so that the processor can overlap one list's work with the next's.
+
+    lists, found : written
+    own_ids : (n_queries,)
     """
     for query in range(len(own_ids)):
         if lists.sizes[query] >= lists.k:
@@ -169,7 +200,7 @@ def report(lists: Shortlists, norm: int, own_ids: Ints, found: Graph, first_line
             sort_keys(lists.keys[query], lists.sizes[query])
     for query in range(len(own_ids)):
         if lists.sizes[query] >= lists.k:
-            _check_order(lists, query, norm)
+            _order_close_keys(lists, query, norm)
     for query in range(len(own_ids)):
         if lists.sizes[query] >= lists.k:
-            _write_line(lists, query, norm, own_ids[query], found, as_index(first_line + query))
+            _write_row(lists, query, norm, own_ids[query], found, as_index(first_row + query))

@@ -1,4 +1,9 @@
-"""Sort rows by value and collapse the equal ones. A point's id is its place in this order."""
+"""Sort rows by value and collapse the equal ones, as `np.unique(rows, axis=0)` does, but many times faster.
+
+NumPy sorts plain integers quickly. So each row first gets one integer *key*, made of the leading bits
+of its first column. Only a *run* of rows whose keys tie is then sorted further, by the remaining bits
+and the later columns.
+"""
 
 from itertools import accumulate, pairwise
 
@@ -6,32 +11,45 @@ import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Array, Flags, Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, inline, kernel
-from shiftod.core.simd.sorting_networks import BLOCK, pad_keys, sort_keys
+from shiftod.core.jit import inline_kernel, kernel, no_alloc_kernel
+from shiftod.core.simd.sorting_networks import NETWORK_SIZE, pad_keys, sort_keys
 from shiftod.runtime.threads import run_each, spans
 
-_CELLS_PER_PIECE = 2**18
+_VALUES_PER_PIECE = 2**18
 _SIGN = np.uint64(1 << 63)
 
 
-@inline
+@inline_kernel
 def _ordered_bits(value: float) -> np.uint64:
-    """An integer that orders as the float does."""
+    """Give an integer that sorts as the float does."""
     bits = np.float64(value + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
     return ~bits if bits >= _SIGN else bits | _SIGN
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _first_keys(rows: Floats, start: int, stop: int, id_bits: int, keys: Array) -> None:
-    """Pack the first column's leading bits above each row's number."""
+    """Make the keys of the rows from `start` to `stop`: the first column's leading bits, above the row's number.
+
+    rows : (n_rows, n_columns)
+    keys : (n_rows,), written
+    """
     shift = np.uint64(id_bits)
     for row in range(as_index(start), as_index(stop)):
         keys[row] = _ordered_bits(rows[row, 0]) >> shift << shift | np.uint64(row)
 
 
-@inline
+@inline_kernel
 def _split_run(rows: Floats, ids: Ints, is_new: Flags, columns: Ints, keys: Ints, spare: Ints) -> bool:
-    """Sort ids by leading bits of the first column from `columns[0]` on that varies. Tell if there is one."""
+    """Split a run of rows that tie so far into shorter runs. Give False if its rows are all equal.
+
+    It finds the first column in which the rows differ, and sorts them by that column's leading bits.
+
+    rows : (n_rows, n_columns)
+    ids : (run_size,), the run's row numbers, written
+    is_new : (run_size,), where each shorter run begins, written
+    columns : (at least run_size,), the first column in which a row's run may differ, written
+    keys, spare : (at least run_size + NETWORK_SIZE,), scratch, written
+    """
     column, low, high = columns[0] - 1, np.uint64(0), np.uint64(0)
     while low == high:
         column += 1
@@ -55,9 +73,15 @@ def _split_run(rows: Floats, ids: Ints, is_new: Flags, columns: Ints, keys: Ints
     return True
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Flags, scratch: Ints) -> None:
-    """Unpack sorted keys, split the runs in which they tie, and mark each row that differs from the one before."""
+    """Turn sorted keys into the exact order of their rows, and mark each row that differs from the one before.
+
+    rows : (n_rows, n_columns)
+    keys : (n_keys,)
+    ids, is_new : (n_keys,), the row numbers and the marks, written
+    scratch : (3, n_keys + NETWORK_SIZE), written
+    """
     shift, start = np.uint64(id_bits), 0
     columns, run_keys, spare = scratch[0], scratch[1], scratch[2]  # in `columns`, where each run's comparing resumes
     for place in range(len(keys)):
@@ -77,9 +101,14 @@ def _finish_sort(rows: Floats, keys: Array, id_bits: int, ids: Ints, is_new: Fla
         start = place + 1
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, collapsed: tuple[Floats, Ints, Ints]) -> None:
-    """Collapse some sorted rows into their points, which follow `point`."""
+    """Collapse some sorted rows into their points, whose ids follow `point`.
+
+    rows : (n_rows, n_columns)
+    ids, is_new : (n_keys,), from `_finish_sort`
+    collapsed : the points (n_points, n_columns), each row's id (n_rows,) and the counts (n_points,), written
+    """
     distinct, inverse, counts = collapsed
     width, count = rows.shape[1], 0
     for place in range(len(ids)):
@@ -91,12 +120,12 @@ def _copy_out(rows: Floats, ids: Ints, is_new: Flags, point: int, collapsed: tup
 
 
 def _sort_rows(rows: Floats, threads: int) -> tuple[Ints, Flags, list[slice]]:
-    """The row numbers in order of value and then of position, and which of those differ from the one before.
+    """Give the row numbers in order of value and then of position, and mark those that differ from the one before.
 
-    Also give pieces of that order that part no equal rows.
+    Also give slices of that order for threads to work on. Equal rows are always in the same slice.
     """
     id_bits, keys = len(rows).bit_length(), np.empty(len(rows), np.uint64)
-    pieces = spans(len(rows), _CELLS_PER_PIECE // rows.shape[1])
+    pieces = spans(len(rows), _VALUES_PER_PIECE // rows.shape[1])
     run_each(lambda span: _first_keys(rows, span.start, span.stop, id_bits, keys), pieces, threads)
     keys.sort()
     if len(pieces) > 1:
@@ -105,7 +134,7 @@ def _sort_rows(rows: Floats, threads: int) -> tuple[Ints, Flags, list[slice]]:
     ids, is_new = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
 
     def finish(span: slice) -> None:
-        scratch = np.empty((3, span.stop - span.start + BLOCK), np.int32)
+        scratch = np.empty((3, span.stop - span.start + NETWORK_SIZE), np.int32)
         _finish_sort(rows, keys[span], id_bits, ids[span], is_new[span], scratch)
 
     run_each(finish, pieces, threads, "Sorting")
@@ -125,8 +154,12 @@ def collapse_rows(rows: Floats, threads: int = 1) -> tuple[Floats, Ints, Ints]:
     return collapsed
 
 
-@inline
+@inline_kernel
 def _compare(left: Floats, right: Floats) -> int:
+    """Give -1, 0 or 1, as `left` comes before `right` in order of value, equals it, or comes after it.
+
+    left, right : (n_columns,)
+    """
     for column in range(len(left)):
         if left[column] != right[column]:
             return -1 if left[column] < right[column] else 1
@@ -135,15 +168,19 @@ def _compare(left: Floats, right: Floats) -> int:
 
 @kernel
 def find_rows(distinct: Floats, queries: Floats) -> Ints:
-    """The place of each query among sorted distinct rows, or -1."""
+    """Give the id of the point that equals each query, or -1, by binary search.
+
+    distinct : (n_points, n_columns), in order of value
+    queries : (n_queries, n_columns)
+    """
     places = np.full(len(queries), -1)
-    for line in range(len(queries)):
+    for query in range(len(queries)):
         low, high = 0, len(distinct)
-        while low < high and places[line] < 0:
+        while low < high and places[query] < 0:
             middle = (low + high) // 2
-            side = _compare(distinct[middle], queries[line])
+            side = _compare(distinct[middle], queries[query])
             low, high = (middle + 1, high) if side < 0 else (low, middle)
-            places[line] = middle if side == 0 else -1
+            places[query] = middle if side == 0 else -1
     return places
 
 

@@ -1,35 +1,48 @@
-"""The kernels of NC and ABOD, which look at how a point's neighbours lie around it.
+"""The kernels of NC and ABOD, which look at the directions in which a query's neighbours lie.
 
-Each lane holds another point, so the code reads as it would for one.
+An ordinary point has neighbours all around it, and an outlier has them on one side. Both methods start from
+the *offsets*, which are the vectors from a query to its neighbours. Each lane holds another query, so the
+code reads as it would for one.
 """
 
 import numpy as np
 
 from shiftod.core import simd
 from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import inline, kernel, step
+from shiftod.core.jit import inline_kernel, inner_kernel, kernel
 from shiftod.core.simd import Lanes
 
 RIDGE = 0.001
-_POINTS = 16
+_LANES = 16
 
 
-@inline
-def _at(table: Floats, row: int, column: int) -> Lanes:
-    return simd.load(table, (row, column, 0), _POINTS)
+@inline_kernel
+def _at(matrix: Floats, row: int, column: int) -> Lanes:
+    """Give one entry of each lane's matrix.
+
+    matrix : (n_rows, n_columns, _LANES)
+    """
+    return simd.load(matrix, (row, column, 0), _LANES)
 
 
-@step
+@inner_kernel
 def _offsets(points: Floats, queries: Floats, neighbors: Ints, start: int, offsets: Floats, scales: Floats) -> None:
-    """Write the vectors from some queries to their neighbours, over their largest entry, and that entry."""
+    """Work out the offsets of the queries from `start` on, each query's divided by their largest entry.
+
+    points : (n_points, n_columns)
+    queries : (n_queries, n_columns)
+    neighbors : (n_queries, at least k)
+    offsets : (k, n_columns, _LANES), written
+    scales : (_LANES,), those largest entries, written
+    """
     k, width = offsets.shape[:2]
-    for lane in range(_POINTS):
-        line = min(start + lane, len(queries) - 1)
+    for lane in range(_LANES):
+        query = min(start + lane, len(queries) - 1)
         for place in range(k):
-            neighbor = as_index(neighbors[line, place])
+            neighbor = as_index(neighbors[query, place])
             for column in range(width):
-                offsets[place, column, lane] = points[neighbor, column] - queries[line, column]
-    largest = simd.full(0.0, _POINTS)
+                offsets[place, column, lane] = points[neighbor, column] - queries[query, column]
+    largest = simd.full(0.0, _LANES)
     for place in range(k):
         for column in range(width):
             largest = simd.maximum(largest, simd.absolute(_at(offsets, place, column)))
@@ -41,22 +54,27 @@ def _offsets(points: Floats, queries: Floats, neighbors: Ints, start: int, offse
             simd.store(offsets, (place, column, 0), _at(offsets, place, column) * factor)
 
 
-@inline
-def _dot(table: Floats, left: int, right: int, length: int) -> Lanes:
-    total = simd.full(0.0, _POINTS)
+@inline_kernel
+def _dot(matrix: Floats, left: int, right: int, length: int) -> Lanes:
+    """Give the dot product of the first `length` entries of two rows.
+
+    matrix : (n_rows, at least length, _LANES)
+    """
+    total = simd.full(0.0, _LANES)
     for column in range(length):
-        total += _at(table, left, column) * _at(table, right, column)
+        total += _at(matrix, left, column) * _at(matrix, right, column)
     return total
 
 
-@step
+@inner_kernel
 def _solve_ridge(vectors: Floats, factor: Floats) -> None:
-    """Solve (G + RIDGE * trace(G) * I) x = b by Cholesky, where G is the vectors' Gram matrix.
+    """Solve (G + RIDGE * trace(G) * I) x = b by Cholesky's method, where G is the vectors' Gram matrix.
 
-    The last row of `factor` holds b before, and x after. The diagonal holds reciprocals.
+    vectors : (size, length, _LANES)
+    factor : (size + 1, size, _LANES), written. The last row holds b before and x after; the diagonal, reciprocals.
     """
     size, length = vectors.shape[:2]
-    trace = simd.full(0.0, _POINTS)
+    trace = simd.full(0.0, _LANES)
     for row in range(size):
         trace += _dot(vectors, row, row, length)
     ridge = simd.where(trace > 0.0, trace * RIDGE, 1.0)
@@ -75,28 +93,32 @@ def _solve_ridge(vectors: Floats, factor: Floats) -> None:
 
 @kernel
 def negative_weights(points: Floats, queries: Floats, neighbors: Ints, k: int) -> Floats:
-    """Count the negative weights in each query's best combination of its k neighbours.
+    """Count the negative weights in each query's best combination of its k neighbours, which is NC's score.
 
     The weights are a positive multiple of (Z Z' + r I)^-1 1, for the offsets Z. With fewer columns
     than neighbours, 1 - Z (Z' Z + r I)^-1 Z' 1 is such a multiple too, and a smaller system.
+
+    points : (n_points, n_columns)
+    queries : (n_queries, n_columns)
+    neighbors : (n_queries, at least k)
     """
     width, counts = points.shape[1], np.empty(len(queries))
-    offsets, scales = np.empty((k, width, _POINTS)), np.empty(_POINTS)
+    offsets, scales = np.empty((k, width, _LANES)), np.empty(_LANES)
     size = min(k, width)
-    factor, transposed = np.empty((size + 1, size, _POINTS)), np.empty((size, k, _POINTS))
-    ones = simd.full(1.0, _POINTS)
-    for start in range(0, len(queries), _POINTS):
+    factor, transposed = np.empty((size + 1, size, _LANES)), np.empty((size, k, _LANES))
+    ones = simd.full(1.0, _LANES)
+    for start in range(0, len(queries), _LANES):
         _offsets(points, queries, neighbors, start, offsets, scales)
         for column in range(size):
             total = ones
             if width < k:
-                total = simd.full(0.0, _POINTS)
+                total = simd.full(0.0, _LANES)
                 for place in range(k):
                     simd.store(transposed, (column, place, 0), _at(offsets, place, column))
                     total += _at(offsets, place, column)
             simd.store(factor, (size, column, 0), total)
         _solve_ridge(transposed if width < k else offsets, factor)
-        negatives = simd.full(0.0, _POINTS)
+        negatives = simd.full(0.0, _LANES)
         for place in range(k):
             weight = ones if width < k else _at(factor, size, place)
             for column in range(width if width < k else 0):
@@ -108,21 +130,25 @@ def negative_weights(points: Floats, queries: Floats, neighbors: Ints, k: int) -
 
 @kernel
 def angle_spreads(points: Floats, queries: Floats, neighbors: Ints, k: int) -> Floats:
-    """The fourth root of the variance of a.b / (a.a b.b), over the pairs of each query's k offsets.
+    """Give the fourth root of ABOD's variance of a.b / (a.a b.b), over the pairs of each query's k offsets.
 
     Unlike the variance itself, the root stays within range. It has the units of 1 / distance.
+
+    points : (n_points, n_columns)
+    queries : (n_queries, n_columns)
+    neighbors : (n_queries, at least k)
     """
     width, spreads = points.shape[1], np.empty(len(queries))
-    offsets, scales, cosines = np.empty((k, width, _POINTS)), np.empty(_POINTS), np.empty((k, k, _POINTS))
+    offsets, scales, cosines = np.empty((k, width, _LANES)), np.empty(_LANES), np.empty((k, k, _LANES))
     pairs = max(1, k * (k - 1) // 2)
-    for start in range(0, len(queries), _POINTS):
+    for start in range(0, len(queries), _LANES):
         _offsets(points, queries, neighbors, start, offsets, scales)
         nearest = simd.maximum(simd.sqrt(_dot(offsets, 0, 0, width)), 1e-150)
         for place in range(k):
             weight = nearest / simd.maximum(_dot(offsets, place, place, width), 1e-300)
             for column in range(width):
                 simd.store(offsets, (place, column, 0), _at(offsets, place, column) * weight)
-        total, squares = simd.full(0.0, _POINTS), simd.full(0.0, _POINTS)
+        total, squares = simd.full(0.0, _LANES), simd.full(0.0, _LANES)
         for left in range(k):
             for right in range(left):
                 cosine = _dot(offsets, left, right, width)
@@ -133,6 +159,6 @@ def angle_spreads(points: Floats, queries: Floats, neighbors: Ints, k: int) -> F
             for right in range(left):
                 deviation = _at(cosines, left, right) - mean
                 squares += deviation * deviation
-        spread = simd.sqrt(simd.sqrt(squares / pairs)) / nearest / simd.load(scales, 0, _POINTS)
+        spread = simd.sqrt(simd.sqrt(squares / pairs)) / nearest / simd.load(scales, 0, _LANES)
         simd.store_first(spreads, start, spread, len(queries) - start)
     return spreads

@@ -1,11 +1,16 @@
-"""Order a table's columns by what they hold, so that a sample of its sorted rows ignores the order they came in."""
+"""Put an array's columns into an order that depends only on what they hold.
+
+AutoShift samples the rows in sorted order, and that order depends on which column comes first. So the
+columns are first ordered by the shapes of their distributions. Columns of the same shape are told apart by the
+rows in which their values lie. For that, each row and column gets a hash, its *colour*, which is refined in turns.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from shiftod.core.arrays import Array, Floats, Ints
-from shiftod.core.jit import inline, kernel
+from shiftod.core.jit import inline_kernel, kernel
 from shiftod.core.neighbors.unique_rows import collapse_rows
 
 _SAME_SHAPE = 1e-9  # far above the rounding that a change of units brings
@@ -19,11 +24,11 @@ class ColumnOrder(NamedTuple):
     changing the table, as in a square grid. No order of columns can tell those apart. If there are none, it is None.
     """
 
-    columns: Ints
-    mirrors: Ints | None = None
+    columns: Ints  # (n_varying_columns,)
+    mirrors: Ints | None = None  # (n_points,)
 
 
-@inline
+@inline_kernel
 def _mix(colour: np.uint64, rank: int) -> np.uint64:
     """Hash a pair, with the finaliser of SplitMix64."""
     bits = colour + np.uint64(rank + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -34,9 +39,13 @@ def _mix(colour: np.uint64, rank: int) -> np.uint64:
 
 @kernel
 def _recolour(ranks: Ints, rows: Array, columns: Array) -> None:
-    """Hash into each row's colour its cells' ranks and their columns' colours, and then the same for each column.
+    """Hash into each row's colour its values' ranks and their columns' colours, and then the same for each column.
 
-    `ranks` is (columns, rows). Sums wrap around, so no order of adding changes them.
+    Sums wrap around, so no order of adding changes them.
+
+    ranks : (n_columns, n_rows)
+    rows : (n_rows,), colours, written
+    columns : (n_columns,), colours, written
     """
     for row in range(len(rows)):
         rows[row] = _mix(rows[row], 0)
@@ -57,6 +66,7 @@ def _ranks(points: Floats, columns: Ints) -> Ints:
 
 
 def _count(colours: Array) -> int:
+    """The number of different colours."""
     return 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
 
 
@@ -92,11 +102,11 @@ def order_columns(points: Floats, counts: Ints, ordered: Floats) -> ColumnOrder:
 
     `points` are at least two distinct rows, `counts` their copies, and `ordered` the `sorted_columns` of all rows.
     """
-    spans = ordered[:, -1] - ordered[:, 0]
-    columns = np.flatnonzero(spans)
+    extents = ordered[:, -1] - ordered[:, 0]
+    columns = np.flatnonzero(extents)
     # One number for the shape of a column's distribution. Irrational weights keep different shapes from tying.
     weights = np.sqrt(np.arange(1, ordered.shape[1] + 1))
-    shapes = ((ordered - ordered[:, :1]) @ (weights / weights.sum()))[columns] / spans[columns]
+    shapes = ((ordered - ordered[:, :1]) @ (weights / weights.sum()))[columns] / extents[columns]
     columns, shapes = columns[shapes.argsort()], np.sort(shapes)
     groups = (np.diff(shapes, prepend=-1) > _SAME_SHAPE).cumsum()
     is_tied = np.bincount(groups)[groups] > 1

@@ -1,4 +1,7 @@
-"""The kernels of LOF and ODIN."""
+"""The kernels of LOF and ODIN, which judge a point by how dense its surroundings are.
+
+A point stands for `counts` equal rows, so every mean and count here is weighted by them.
+"""
 
 import numpy as np
 
@@ -8,38 +11,56 @@ from shiftod.core.jit import kernel
 
 @kernel
 def mean_reach(graph: Graph, k: int, counts: Ints, copies: Ints, radii: Floats) -> Floats:
-    """Each line's mean reachability distance, over its k points' rows and its own other `copies`."""
-    reach = np.empty(len(copies))
-    for line in range(len(copies)):
-        weight = np.int64(copies[line])
-        total = weight * graph.distances[line, k - 1]
+    """Give each query's mean reachability distance, to the rows of its first k neighbours in `graph` and its copies.
+
+    The reachability distance to a point is the distance to it, but at least that point's radius.
+
+    counts, radii : (n_points,), where a radius is the distance to the k-th neighbour
+    copies : (n_queries,), how many other rows equal each query
+    """
+    reachability = np.empty(len(copies))
+    for query in range(len(copies)):
+        weight = np.int64(copies[query])
+        total = weight * graph.distances[query, k - 1]
         for place in range(k):
-            neighbor = as_index(graph.neighbors[line, place])
-            total += counts[neighbor] * max(radii[neighbor], graph.distances[line, place])
+            neighbor = as_index(graph.neighbors[query, place])
+            total += counts[neighbor] * max(radii[neighbor], graph.distances[query, place])
             weight += counts[neighbor]
-        reach[line] = total / weight
-    return reach
+        reachability[query] = total / weight
+    return reachability
 
 
 @kernel
-def outlier_factors(neighbors: Ints, k: int, counts: Ints, copies: Ints, densities: Floats, reach: Floats) -> Floats:
-    """The mean density of the rows around each line, over its own, which is 1 / `reach`."""
+def outlier_factors(
+    neighbors: Ints, k: int, counts: Ints, copies: Ints, densities: Floats, reachability: Floats
+) -> Floats:
+    """Give each query's local outlier factor: the mean density of the rows around it, over its own.
+
+    neighbors : (n_queries, at least k)
+    counts, densities : (n_points,)
+    copies : (n_queries,), how many other rows equal each query
+    reachability : (n_queries,), from `mean_reach`. It is one over the query's density.
+    """
     factors = np.empty(len(copies))
-    for line in range(len(copies)):
-        total, weight = 0.0, np.int64(copies[line])
+    for query in range(len(copies)):
+        total, weight = 0.0, np.int64(copies[query])
         for place in range(k):
-            neighbor = as_index(neighbors[line, place])
+            neighbor = as_index(neighbors[query, place])
             total += counts[neighbor] * densities[neighbor]
             weight += counts[neighbor]
-        factors[line] = (total * reach[line] + copies[line]) / weight
+        factors[query] = (total * reachability[query] + copies[query]) / weight
     return factors
 
 
 @kernel
 def in_degrees(neighbors: Ints, k: int, counts: Ints) -> Ints:
-    """How often the rows, `counts` to a line, have each point among their k neighbours."""
+    """Count how often each point is among the k neighbours of a row.
+
+    neighbors : (n_points, at least k)
+    counts : (n_points,)
+    """
     degrees = np.zeros(len(counts), np.int64)
-    for line in range(len(counts)):
+    for query in range(len(counts)):
         for place in range(k):
-            degrees[as_index(neighbors[line, place])] += counts[line]
+            degrees[as_index(neighbors[query, place])] += counts[query]
     return degrees

@@ -1,4 +1,9 @@
-"""Mean shift and medoid shift, for any distance."""
+"""Mean shift and medoid shift, for any metric.
+
+A *shift* moves every point to the centre of its k nearest neighbours: their mean, or their medoid, which is
+the neighbour with the least distance sum to the others. The next shift searches among the moved points.
+An outlier moves far, and MOD and DOD score a row by how far.
+"""
 
 from typing import Any, Literal, cast
 
@@ -9,16 +14,15 @@ from shiftod.core.neighbors.distinct import DistinctPoints
 from shiftod.core.neighbors.graphs import count_repeats, pick_medoids
 from shiftod.core.neighbors.space import MeanSpace
 from shiftod.core.neighbors.survey import Survey
-from shiftod.runtime.threads import take
 
 Center = Literal["mean", "medoid"]
 
-# New rows reuse each shift's index. Beyond this many points, later ones are built again on demand.
+# New rows reuse each shift's index. One with more points than this is freed, and built again on demand.
 LARGEST_KEPT_INDEX = 2**21
 
 
 def shift_once(survey: Survey, k: int, center: Center) -> Points:
-    """Move each surveyed point to the centre of its k neighbours."""
+    """Move each of the survey's queries to the centre of its k neighbours."""
     space, points = survey.reference.space, survey.reference.points
     moved: Any = np.empty(survey.points.shape) if center == "mean" else np.empty(len(survey.points), np.int32)
 
@@ -27,20 +31,20 @@ def shift_once(survey: Survey, k: int, center: Center) -> Points:
 
     def to_medoids(ids: Ints, found: Graph) -> None:
         members, weights = count_repeats(found.neighbors)
-        moved[ids] = pick_medoids(members, weights, space.totals(points, members, weights))
+        moved[ids] = pick_medoids(members, weights, space.distance_sums(points, members, weights))
 
     survey.visit(k, to_means if center == "mean" else to_medoids)
     return moved if center == "mean" else points.take(moved, axis=0)
 
 
 class Shifts:
-    """A reference's points, shifted again and again. `advance` carries on where it stopped."""
+    """The reference points, shifted again and again. `advance` carries on where it stopped."""
 
     def __init__(self, survey: Survey, k: int, center: Center) -> None:
         self.k, self.center = k, center
-        self.references = [survey.reference]  # what each shift searched
+        self.references = [survey.reference]  # the points that each shift searched among
         self.positions = shift_once(survey, k, center)
-        self._places = np.arange(len(survey.reference), dtype=np.int32)  # each point's line in `positions`
+        self._places = np.arange(len(survey.reference), dtype=np.int32)  # each point's row in `positions`
 
     def advance(self, n_iter: int) -> None:
         """Shift until there have been `n_iter` shifts in all."""
@@ -48,19 +52,22 @@ class Shifts:
             last = self.references[-1]
             reference, inverse = DistinctPoints.of(last.space, self.positions, last.counts)
             self.references.append(reference)
-            self._places = take(inverse, self._places, reference.space.threads)
+            self._places = inverse.take(self._places)
             del inverse, self.positions  # the search is where memory peaks
             self.positions = shift_once(Survey(reference, self.k, shared=False), self.k, self.center)
             if len(reference) > LARGEST_KEPT_INDEX:
                 reference.drop_index()
 
     def ends(self) -> Points:
-        """Where each of the first reference's points is now."""
-        return take(self.positions, self._places, self.references[0].space.threads)
+        """Give where each of the original points is now."""
+        return self.positions.take(self._places, axis=0)
 
 
 def follow(survey: Survey, references: list[DistinctPoints], k: int, center: Center) -> Points:
-    """Shift new points against each reference in turn. `survey` is theirs in the first."""
+    """Shift new points as the fitted ones were: once among each shift's reference points.
+
+    `survey` is the new points' search among the first of the `references`.
+    """
     positions = shift_once(survey, k, center)
     for reference in references[1:]:
         positions = shift_once(Survey(reference, k, positions, shared=False), k, center)

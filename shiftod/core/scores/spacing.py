@@ -1,11 +1,16 @@
-"""Tell from the spacing of rows which are plainly isolated. docs/methods.md gives the rule."""
+"""Tell which rows are plainly isolated, for the "auto" threshold.
+
+A point's *spacing* is the distance to its k-th neighbour, and its *ratio* is that over the median spacing.
+A point is isolated if its ratio lies above a wide gap among the ratios, or if far more points have such
+ratios than in a Gaussian. docs/methods.md gives the rule in full.
+"""
 
 import math
 
 import numpy as np
 
 from shiftod.core.arrays import Flags, Floats, Ints
-from shiftod.core.jit import kernel, step
+from shiftod.core.jit import inner_kernel, kernel
 from shiftod.core.neighbors.unique_rows import value_order
 
 _LEAST_RATIO = 3.0
@@ -14,18 +19,26 @@ _WAY_TO_OUTLIERS = 2 / 3
 _LEAST_DISTANCE = 1e-150
 
 
-@step
+@inner_kernel
 def _quantile(values: Floats, above: Floats, share: float) -> float:
-    """Of values in rising order, where `above` is the weight from each value on."""
+    """Give a weighted quantile.
+
+    values : (n_values,), in rising order
+    above : (n_values + 1,), the weight of each value and all that follow it
+    """
     place = 0
     while above[0] - above[place + 1] < share * above[0]:
         place += 1
     return values[place]
 
 
-@step
+@inner_kernel
 def _limit_by_gap(ratios: Floats, above: Floats) -> float:
-    """The ratio below the first gap that is wider than the median, and than all that lies under it."""
+    """Give the ratio below the first gap that is wider than the median, and than the range of all under it.
+
+    ratios : (n_points,), in rising order
+    above : (n_points + 1,), as in `_quantile`
+    """
     low, upper = _quantile(ratios, above, 0.1), _quantile(ratios, above, 0.6)
     for place in range(len(ratios) - 1):
         if ratios[place] >= upper and ratios[place + 1] - ratios[place] > max(ratios[place] - low, 1.0):
@@ -33,9 +46,13 @@ def _limit_by_gap(ratios: Floats, above: Floats) -> float:
     return np.inf
 
 
-@step
+@inner_kernel
 def _limit_by_excess(ratios: Floats, above: Floats, dimension: float) -> float:
-    """If far more rows are sparse than in a Gaussian's tail, the ratio that parts them from the rest."""
+    """If far more rows are sparse than in a Gaussian's tail, give the ratio that parts them from the rest.
+
+    ratios : (n_points,), in rising order
+    above : (n_points + 1,), as in `_quantile`
+    """
     power = min(max(1.1 * dimension, 1.0), 5.0)
     for first in range(len(ratios)):
         observed = above[first] - 3 * (above[first] - above[first + 1])
@@ -57,22 +74,29 @@ def _limit_by_excess(ratios: Floats, above: Floats, dimension: float) -> float:
 
 
 @kernel
-def _reaches_and_growths(distances: Floats) -> tuple[Floats, Floats]:
-    """Each line's last distance, and the product of its ratios to the others."""
-    reaches, growths = np.empty(len(distances)), np.ones(len(distances))
-    for line in range(len(distances)):
-        reaches[line] = max(distances[line, -1], _LEAST_DISTANCE)
-        for distance in distances[line]:
-            growths[line] *= reaches[line] / max(distance, _LEAST_DISTANCE)
-    return reaches, growths
+def _spacings_and_growths(distances: Floats) -> tuple[Floats, Floats]:
+    """Give each point's spacing, and the product of the spacing's ratios to each of the point's distances.
+
+    distances : (n_points, k), nearest first
+    """
+    spacings, growths = np.empty(len(distances)), np.ones(len(distances))
+    for point in range(len(distances)):
+        spacings[point] = max(distances[point, -1], _LEAST_DISTANCE)
+        for distance in distances[point]:
+            growths[point] *= spacings[point] / max(distance, _LEAST_DISTANCE)
+    return spacings, growths
 
 
 @kernel
-def _are_beyond_limits(reaches: Floats, order: Ints, weights: Floats, dimension: float) -> Flags:
-    """Flag the points whose reach, over the median, passes either limit. `order` sorts the reaches."""
+def _are_beyond_limits(spacings: Floats, order: Ints, weights: Floats, dimension: float) -> Flags:
+    """Flag the points whose ratio passes either limit.
+
+    spacings, weights : (n_points,)
+    order : (n_points,), which sorts the spacings
+    """
     ratios, above = np.empty(len(order)), np.zeros(len(order) + 1)
     for place in range(len(order) - 1, -1, -1):
-        ratios[place], above[place] = reaches[order[place]], above[place + 1] + weights[order[place]]
+        ratios[place], above[place] = spacings[order[place]], above[place + 1] + weights[order[place]]
     median = _quantile(ratios, above, 0.5)
     for place in range(len(order)):
         ratios[place] /= median
@@ -86,8 +110,8 @@ def _are_beyond_limits(reaches: Floats, order: Ints, weights: Floats, dimension:
 def are_isolated(distances: Floats, weights: Floats) -> Flags:
     """Judge some points, which stand for `weights` rows, by the distances to their nearest distinct neighbours."""
     count, k = distances.shape
-    reaches, growths = _reaches_and_growths(distances)
+    spacings, growths = _spacings_and_growths(distances)
     growths.sort()
     growth = math.log(growths[count // 2]) / (k - 1) if k > 1 else 1.0
     dimension = 1 / max(growth, 1e-3)  # as Levina and Bickel estimate it
-    return _are_beyond_limits(reaches, value_order(reaches[:, None]), weights, dimension)
+    return _are_beyond_limits(spacings, value_order(spacings[:, None]), weights, dimension)

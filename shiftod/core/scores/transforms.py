@@ -1,14 +1,17 @@
-"""Ways to look at a table that do not depend on its units. Each is fitted on a sample, and maps any rows."""
+"""Transforms that free an array from its columns' units. AutoShift calls them *views*, and looks for outliers in each.
+
+Each is fitted on a sample, and then maps any rows.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from shiftod.core.arrays import Floats, Ints, as_index
-from shiftod.core.jit import kernel
+from shiftod.core.arrays import Floats, Ints
 from shiftod.core.scaling import Scaler
 
 View = Callable[[Floats], Floats]
@@ -17,30 +20,12 @@ _RIDGE = 0.01  # of the mean variance, so that a direction without any cannot bl
 _NO_VARIANCE = 1e-13  # of the largest variance: what rounding leaves
 
 
-@kernel
-def _interpolate(rows: Floats, starts: Ints, values: Floats, scores: Floats) -> Floats:
-    """`np.interp` for each column. Its search has no branch, and so is several times faster on unsorted rows."""
-    result = np.empty(rows.shape)
-    for column in range(rows.shape[1]):
-        first, last = starts[column], starts[column + 1] - 1
-        for row in range(len(rows)):
-            value, place, size = min(max(rows[row, column], values[first]), values[last]), first, last - first + 1
-            while size > 1:
-                place += size // 2 * (values[as_index(place + size // 2)] <= value)
-                size -= size // 2
-            result[row, column] = scores[place]
-            if value > values[place]:
-                slope = (scores[place + 1] - scores[place]) / (values[place + 1] - values[place])
-                result[row, column] += slope * (value - values[place])
-    return result
-
-
 class NormalScores(NamedTuple):
-    """Replaces each value by the Gaussian's at the same rank."""
+    """Replaces each value by a Gaussian's at the same rank, and interpolates between the fitted values."""
 
-    starts: Ints  # where each column's distinct values begin
-    values: Floats
-    scores: Floats
+    starts: Ints  # (n_columns + 1,), where each column's part of the other two arrays begins
+    values: Floats  # (n_values,), each column's distinct values, in rising order
+    scores: Floats  # (n_values,)
 
     @classmethod
     def of_sorted(cls, ordered: Floats) -> "NormalScores":
@@ -53,7 +38,10 @@ class NormalScores(NamedTuple):
         )
 
     def apply(self, rows: Floats) -> Floats:
-        return _interpolate(np.ascontiguousarray(rows), *self)
+        result = np.empty(rows.shape)
+        for column, (start, stop) in enumerate(pairwise(self.starts.tolist())):
+            result[:, column] = np.interp(rows[:, column], self.values[start:stop], self.scores[start:stop])
+        return result
 
 
 def principal_axes(offsets: Floats) -> tuple[Floats, Floats]:

@@ -1,10 +1,15 @@
-"""Fixed-width vectors for kernels, so that inner loops vectorise by construction.
+"""Fixed-width vectors for kernels, so that inner loops use the processor's SIMD instructions by construction.
 
-A vector takes Python's arithmetic, bitwise and comparison operators lane by lane, and a scalar
-operand stands for itself in every lane. LLVM maps any width onto the registers that the machine
+A vector holds a fixed number of values, one in each *lane*. It takes Python's arithmetic, bitwise
+and comparison operators lane by lane, and a scalar operand stands for itself in every lane. A
+comparison gives a *mask*, which is a vector of booleans. The operations work only inside kernels.
+
+The operands take the type of the first vector among them, `>>` shifts in zeros, and there is no `!=`.
+Widths are constants, and should be powers of two. LLVM maps them onto the registers that the machine
 has. Only `multiply_add` may fuse roundings, so all else gives the same bits on every machine.
 """
 
+# ruff: noqa: F401
 from shiftod.core.simd.loads import gather, gather_runs, load, load_first, store, store_first, store_where
 from shiftod.core.simd.operations import (
     absolute,
@@ -27,35 +32,3 @@ from shiftod.core.simd.operations import (
     where,
 )
 from shiftod.core.simd.vector import REGISTER_BYTES, Lanes, maximum, minimum
-
-__all__ = [
-    "REGISTER_BYTES",
-    "Lanes",
-    "absolute",
-    "add_up",
-    "bits",
-    "convert",
-    "count_bits",
-    "full",
-    "gather",
-    "gather_runs",
-    "highest_bit",
-    "lane_numbers",
-    "largest",
-    "load",
-    "load_first",
-    "lowest_bit",
-    "maximum",
-    "merge",
-    "minimum",
-    "multiply_add",
-    "reinterpret",
-    "reverse",
-    "smallest",
-    "sort",
-    "sqrt",
-    "store",
-    "store_first",
-    "store_where",
-    "where",
-]

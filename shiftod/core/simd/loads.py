@@ -1,4 +1,7 @@
-"""Move vectors from and to arrays. Under NUMBA_BOUNDSCHECK, every access is checked."""
+"""Move vectors from and to arrays. Under NUMBA_BOUNDSCHECK, every access is checked.
+
+`vector.operation` explains how an operation is written.
+"""
 
 from typing import Any
 
@@ -98,18 +101,18 @@ def gather_runs(_: Any, array: Any, places: Any) -> Any:
     woven = [lane // 2 + lane % 2 * width for lane in range(2 * width)]
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lines = []
+        runs = []
         for lane in map(INT32, range(width)):
             place = builder.extract_element(args[1], lane)
             address = _address(context, builder, vector(array, places.dtype), [args[0], place], intp(width))
-            lines.append(_read(builder, address, context.get_value_type(vector)))
-        for _ in range(width.bit_length() - 1):  # each round weaves the first half of the lines into the second
-            lines = [
+            runs.append(_read(builder, address, context.get_value_type(vector)))
+        for _ in range(width.bit_length() - 1):  # each round weaves the first half of the runs into the second
+            runs = [
                 builder.shuffle_vector(*pair, ir.VectorType(INT32, width)(half))
-                for pair in zip(lines[: width // 2], lines[width // 2 :], strict=True)
+                for pair in zip(runs[: width // 2], runs[width // 2 :], strict=True)
                 for half in (woven[:width], woven[width:])
             ]
-        return context.make_tuple(builder, result, lines)
+        return context.make_tuple(builder, result, runs)
 
     return result(array, places), emit
 

@@ -1,4 +1,4 @@
-"""Make, convert, rearrange and reduce vectors."""
+"""Make, convert, rearrange and reduce vectors. `vector.operation` explains how an operation is written."""
 
 from collections.abc import Callable
 from typing import Any
@@ -85,10 +85,10 @@ def highest_bit(_: Any, value: Any) -> Any:
 
 
 @operation
-def multiply_add(_: Any, left: Any, right: Any, total: Any) -> Any:
-    """`left * right + total`, with one rounding where the machine can."""
-    return total(left, right, total), lambda context, builder, _, args: call_llvm(
-        builder, "fmuladd", args[2].type, coerce(context, builder, args[0], left, total), *args[1:]
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, with one rounding where the machine can."""
+    return addend(left, right, addend), lambda context, builder, _, args: call_llvm(
+        builder, "fmuladd", args[2].type, coerce(context, builder, args[0], left, addend), *args[1:]
     )
 
 
@@ -124,6 +124,8 @@ def _network(partners: Callable[[list[int]], list[int]], any_start: bool) -> Any
 
 
 def _unary(name: str) -> Any:
+    """An operation that calls one of LLVM's intrinsics on each lane."""
+
     def define(_: Any, vector: Any) -> Any:
         return vector(vector), lambda context, builder, _, args: call_llvm(builder, name, args[0].type, args[0])
 
@@ -131,6 +133,8 @@ def _unary(name: str) -> Any:
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:
+    """An operation that folds a vector in half with `combine`, again and again, until one value is left."""
+
     def define(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             lanes = args[0]

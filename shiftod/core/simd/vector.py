@@ -36,10 +36,16 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def operation(define: Callable[..., Any]) -> Any:
+    """Make a Numba intrinsic, which a kernel can call as it would a function.
+
+    `define` gets a typing context and the arguments' types. It returns the signature, and a function that
+    emits the LLVM code. If it returns None, the types do not fit, such as a width that is not a constant.
+    """
     return intrinsic(prefer_literal=True)(define)
 
 
 def pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    """Make a vector of the given lanes of another."""
     return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, len(lanes))(list(lanes)))
 
 
@@ -56,6 +62,7 @@ def intp(value: int) -> Any:
 
 
 def mask_bits(builder: Any, mask: Any) -> Any:
+    """Pack a mask into a 64-bit integer, with the first lane in the lowest bit."""
     return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
 
 
@@ -78,6 +85,8 @@ def coerce(context: Any, builder: Any, value: Any, source: Any, target: Vector) 
 
 
 def _define_operator(functions: list[Any], emit: Callable[..., Any], compares: bool = False) -> None:
+    """Teach Numba some Python functions, for two vectors and for a vector with a scalar on either side."""
+
     def operand_type(left: Any, right: Any) -> Any:
         return left if isinstance(left, Vector) else right
 
@@ -99,6 +108,7 @@ def _define_operator(functions: list[Any], emit: Callable[..., Any], compares: b
 
 
 def instruction(on_integers: str, on_floats: str) -> Callable[..., Any]:
+    """An emitter of one LLVM instruction, chosen by the type of the lanes."""
     return lambda builder, dtype, left, right: getattr(
         builder, on_floats if isinstance(dtype, types.Float) else on_integers
     )(left, right)
@@ -114,6 +124,7 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 
 def choice(symbol: str) -> Callable[..., Any]:
+    """An emitter of `left if left <symbol> right else right`."""
     return lambda builder, dtype, left, right: builder.select(
         _comparison(symbol)(builder, dtype, left, right), left, right
     )

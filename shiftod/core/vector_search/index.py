@@ -1,4 +1,9 @@
-"""Exact neighbour search among vectors: choose a path from the data, and run it in blocks."""
+"""Exact neighbour search among vectors. This module chooses between the two searches, and shares out the queries.
+
+A kd-tree wins when few of its leaves are near a query, however many columns there are. When most are near,
+matrix products in tiles win. To tell which, a *probe* searches for a few points in the tree and counts the work.
+Nothing is timed, so the choice is the same in every run. Both searches give the same bits.
+"""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -9,16 +14,17 @@ from shiftod.core.arrays import Floats, Graph, Ints
 from shiftod.core.neighbors.space import Visitor
 from shiftod.core.norms import MANHATTAN
 from shiftod.core.vector_search.packets import Packets
-from shiftod.core.vector_search.tiles import GROUP, Frame, Tiles, build_tiles, choose_frame, in_range, search_tiles
-from shiftod.core.vector_search.tree import LEAF, build_tree
-from shiftod.core.vector_search.tree_reach import Reaches, count_in_tree, lay_out
+from shiftod.core.vector_search.reverse_search import TreeRadii, count_in_tree, lay_out
+from shiftod.core.vector_search.tile_search import GROUP, search_tiles
+from shiftod.core.vector_search.tiles import Downcast, Tiles, build_tiles, choose_downcast, in_range
+from shiftod.core.vector_search.tree import LEAF_SIZE, build_tree
 from shiftod.core.vector_search.tree_search import search_tree
 from shiftod.runtime.threads import free_threads, run_each
 
 _PROBES = 24
-_FEW_POINTS = 256  # either path is done before a probe would be
-_FEW_COLUMNS = 3  # the tree always wins
-_PAIRS_PER_SCAN = 4 * LEAF  # the pairs of a tile that take as long
+_FEW_POINTS = 256  # either search is done before a probe would be
+_FEW_COLUMNS = 3  # up to here, the tree always wins
+_PAIRS_PER_SCAN = 4 * LEAF_SIZE  # the pairs of a tile that take as long
 _MOST_LEAVES = 0.6  # if a query reaches this share, the tiles' coarser boxes spare less than their tests cost
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
 _LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
@@ -26,11 +32,11 @@ _ENTRIES_PER_BLOCK = 2**16
 
 
 class Plan(NamedTuple):
-    """What a probe of the data found."""
+    """The choice of a search, from a probe of the data."""
 
     use_tiles: bool
-    pairs_per_query: float
-    boxes_help: bool = True
+    pairs_per_query: float  # the work, as a number of pairs in a tile
+    boxes_help: bool = True  # whether tiles should test their sections' boxes
 
 
 def _least_scans(k: int) -> float:
@@ -45,16 +51,16 @@ class VectorIndex:
         self.points, self.norm, self.threads = points, norm, threads
         self.tree = build_tree(points, threads)
         self._plans: dict[int, Plan] = {}
-        self._reaches: tuple[Floats, Reaches] | None = None
+        self._laid_out: tuple[Floats, TreeRadii] | None = None
 
     @cached_property
-    def frame(self) -> Frame:
+    def downcast(self) -> Downcast:
         low, high = self.tree.boxes[self.tree.root]
-        return choose_frame(self.points[:: max(1, len(self.points) // 64)], (high - low).max(), self.norm)
+        return choose_downcast(self.points[:: max(1, len(self.points) // 64)], (high - low).max(), self.norm)
 
     @cached_property
     def tiles(self) -> Tiles:
-        return build_tiles(self.points, self.tree.order, self.frame, self.norm)
+        return build_tiles(self.points, self.tree.order, self.downcast, self.norm)
 
     def plan(self, k: int) -> Plan:
         """Search for a few points in the tree, and compare its counted work with that of tiles."""
@@ -73,73 +79,73 @@ class VectorIndex:
             if self._tiles_pay(scans / _PROBES, k):  # whatever the other probes would find
                 break
         if self._tiles_pay(scans / probed, k) and self._tiles_resolve(latest, found):
-            return Plan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.blocks))
+            return Plan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.leaves))
         return Plan(False, _PAIRS_PER_SCAN * scans / probed)
 
     def _tiles_pay(self, scans: float, k: int) -> bool:
         """Tell whether tiles are less work than so many scans of a leaf for each query. The costs are measured."""
         count, width = self.points.shape
         # Tiles skip more coarsely than the tree, and test every box.
-        panels = min(count / LEAF, 4.5 * scans) + count / 900
+        panels = min(count / LEAF_SIZE, 4.5 * scans) + count / 900
         # The first scans only fill a shortlist, which tiles have to do as well.
         return (scans - _least_scans(k)) * (6 * width + 40) > panels * (width + 6)
 
     def _tiles_resolve(self, rows: Ints, found: Graph) -> bool:
         """Tell whether float32 can part these points' neighbours from the other points."""
-        if self.frame.error > 0.01:
+        if self.downcast.error > 0.01:
             return False
-        total = np.abs if self.norm == MANHATTAN else np.square
-        errors = self.frame.error * total(self.points[rows] - self.frame.center).sum(axis=1)
-        radii = total(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
+        per_column = np.abs if self.norm == MANHATTAN else np.square
+        errors = self.downcast.error * per_column(self.points[rows] - self.downcast.center).sum(axis=1)
+        radii = per_column(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
         return bool(np.mean(20 * errors < radii) >= 0.75)
 
     def planned(self, k: int) -> Plan:
-        """`plan`, made once."""
+        """Give the `plan` for k, which is made only once."""
         if k not in self._plans:
             self._plans[k] = self.plan(k)
         return self._plans[k]
 
     def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
         """See `Index.search`."""
-        plan, own = self.planned(k), queries is None
+        plan, exclude_self = self.planned(k), queries is None
         if queries is None:
             queries, packets = self.points, Packets.of_leaves(self.tree)
         else:
             packets = Packets.of(self.tree, queries)
-            plan = plan._replace(use_tiles=plan.use_tiles and in_range(self.frame, queries))
+            plan = plan._replace(use_tiles=plan.use_tiles and in_range(self.downcast, queries))
         tiles = self.tiles if plan.use_tiles else None
 
         def search_block(span: slice) -> None:
             rows, starts, homes = packets.part(span)
             found = Graph.empty(len(rows), k)
             if tiles is None:
-                search_tree(self.tree, queries, rows, starts, own, self.norm, found)
+                search_tree(self.tree, queries, rows, starts, exclude_self, self.norm, found)
             else:
                 home = homes[len(homes) // 2]
-                search_tiles(tiles, self.points, queries, rows, home, own, plan.boxes_help, self.norm, found)
+                search_tiles(tiles, self.points, queries, rows, home, exclude_self, plan.boxes_help, self.norm, found)
             visit(rows, found)
 
         run_each(search_block, packets.blocks(self._block_size(len(queries), k, plan)), self.threads, "Searching")
 
-    def count_reaching(self, radii: Floats, counts: Ints, k: int, queries: Floats) -> Floats:
+    def count_reverse_neighbors(self, radii: Floats, counts: Ints, k: int, queries: Floats) -> Floats:
         """For each query, add up the counts of the points that have it within their radius, which holds about k."""
         # A fit passes the same arrays each time, so they are laid out once.
-        if self._reaches is None or self._reaches[0] is not radii:
-            self._reaches = radii, lay_out(self.tree, radii, counts)
-        reaches, packets, sums = self._reaches[1], Packets.of(self.tree, queries), np.zeros(len(queries))
+        if self._laid_out is None or self._laid_out[0] is not radii:
+            self._laid_out = radii, lay_out(self.tree, radii, counts)
+        laid_out, packets, sums = self._laid_out[1], Packets.of(self.tree, queries), np.zeros(len(queries))
 
         def count_block(span: slice) -> None:
             rows, starts, _ = packets.part(span)
-            count_in_tree(self.tree, reaches, queries, rows, starts, self.norm, sums)
+            count_in_tree(self.tree, laid_out, queries, rows, starts, self.norm, sums)
 
         size = self._block_size(len(queries), k, self.planned(k))
         run_each(count_block, packets.blocks(size), self.threads, "Searching")
         return sums
 
     def _block_size(self, n_queries: int, k: int, plan: Plan) -> float:
-        """Enough work to be worth a thread, and little enough to share out evenly and to let Ctrl-C through."""
-        cells = plan.pairs_per_query * self.points.shape[1]
+        """The queries in a block: enough to be worth a thread, but few enough to share out and let Ctrl-C through."""
+        work = plan.pairs_per_query * self.points.shape[1]
         threads = free_threads(self.threads)
-        rounds = min(n_queries * (cells / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
-        size = min(_WORK_PER_BLOCK / cells, _ENTRIES_PER_BLOCK / k, n_queries / max(rounds * threads, 1))
+        rounds = min(n_queries * (work / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
+        size = min(_WORK_PER_BLOCK / work, _ENTRIES_PER_BLOCK / k, n_queries / max(rounds * threads, 1))
         return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size

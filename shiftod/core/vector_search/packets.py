@@ -1,4 +1,4 @@
-"""Group queries into packets: those that fall into one leaf of the tree, and so can share a walk."""
+"""Group queries into *packets*, whose queries fall into the same leaf and so can share a walk of the tree."""
 
 import math
 from typing import NamedTuple
@@ -6,26 +6,30 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Array, Floats, Ints, as_index
-from shiftod.core.jit import borrowing_kernel, kernel
-from shiftod.core.vector_search.tree import LEAF, Tree
+from shiftod.core.jit import kernel, no_alloc_kernel
+from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 from shiftod.runtime.threads import spans
 
-_ABREAST = 16
+_INTERLEAVED = 16
 
 
-@borrowing_kernel
+@no_alloc_kernel
 def _descend(tree: Tree, queries: Floats, keys: Array) -> None:
-    """Pack the leaf that each query falls into above its number. Several go down abreast, to overlap their waits."""
-    n_leaves = len(tree.blocks)
-    for start in range(0, len(queries), _ABREAST):
-        stop, moving = min(start + _ABREAST, len(queries)), n_leaves > 1
+    """Find the leaf of the `tree` that each query falls into. Several descend in turns, to overlap their waits.
+
+    queries : (n_queries, n_columns)
+    keys : (n_queries,), the leaf in the high half and the query's row number in the low half, written
+    """
+    n_leaves = len(tree.leaves)
+    for start in range(0, len(queries), _INTERLEAVED):
+        stop, moving = min(start + _INTERLEAVED, len(queries)), n_leaves > 1
         for row in range(start, stop):
             keys[row] = tree.root
         while moving:
             moving = False
             for row in range(as_index(start), as_index(stop)):
-                cut = as_index(max(keys[row] - n_leaves, 0))
-                child = tree.children[cut, as_index(queries[row, as_index(tree.columns[cut])] > tree.pivots[cut])]
+                split = as_index(max(keys[row] - n_leaves, 0))
+                child = tree.children[split, as_index(queries[row, as_index(tree.columns[split])] > tree.pivots[split])]
                 keys[row] = child if keys[row] >= n_leaves else keys[row]
                 moving |= keys[row] >= n_leaves
         for row in range(start, stop):
@@ -34,12 +38,16 @@ def _descend(tree: Tree, queries: Floats, keys: Array) -> None:
 
 @kernel
 def _group(keys: Array, leaf_starts: Ints) -> tuple[Ints, Ints, Ints]:
-    """Cut sorted keys into packets, at each new leaf and wherever one is full."""
+    """Cut sorted keys into packets, at each new leaf and wherever one is full. Give the fields of `Packets`.
+
+    keys : (n_queries,), from `_descend`
+    leaf_starts : (n_leaves + 1,)
+    """
     rows, starts, homes = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int64), np.empty_like(keys)
     count = 0
     for place, key in enumerate(keys):
         rows[place] = key & 0xFFFFFFFF
-        if not place or key >> 32 != keys[place - 1] >> 32 or place - starts[count - 1] == LEAF:
+        if not place or key >> 32 != keys[place - 1] >> 32 or place - starts[count - 1] == LEAF_SIZE:
             starts[count], homes[count] = place, leaf_starts[key >> 32]
             count += 1
     starts[count] = len(keys)
@@ -47,11 +55,11 @@ def _group(keys: Array, leaf_starts: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 class Packets(NamedTuple):
-    """Packet i is the queries `rows[starts[i]:starts[i + 1]]`, near the place `homes[i]` in the tree's order."""
+    """Packet i is the queries `rows[starts[i]:starts[i + 1]]`."""
 
-    rows: Ints
-    starts: Ints
-    homes: Ints
+    rows: Ints  # (n_queries,)
+    starts: Ints  # (n_packets + 1,)
+    homes: Ints  # (n_packets,), where each packet's leaf begins in the tree's order
 
     @classmethod
     def of(cls, tree: Tree, queries: Floats) -> "Packets":
@@ -62,11 +70,11 @@ class Packets(NamedTuple):
 
     @classmethod
     def of_leaves(cls, tree: Tree) -> "Packets":
-        """The tree's own points."""
+        """Group the tree's own points: each leaf is a packet."""
         return cls(tree.order[: tree.starts[-1]], tree.starts, tree.starts[:-1])
 
     def blocks(self, size: float) -> list[slice]:
-        """Spans of packets with about `size` queries each."""
+        """Give slices of the packets, with about `size` queries in each."""
         return spans(len(self.homes), math.ceil(size * len(self.homes) / len(self.rows)))
 
     def part(self, span: slice) -> "Packets":

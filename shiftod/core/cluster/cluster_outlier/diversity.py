@@ -1,4 +1,7 @@
-"""Compactness and diversity, as Gupta and Bhargava define them.
+"""Compactness and diversity, the two measures of Gupta and Bhargava's cluster-outlier algorithm.
+
+*Compactness* is the mean distance from a cluster's rows to its centroid. *Diversity* is how far apart two
+clusters are, or an outlier and a cluster, allowing for their compactness.
 
 Points are distinct, lie in the unit cube, and stand for `counts` rows. An outlier's label is -1.
 """
@@ -17,10 +20,10 @@ LEAST_COMPACTNESS = 1e-9  # stands in for 0, which the formulas divide by
 class Clusters(NamedTuple):
     """What the formulas need of each cluster."""
 
-    centroids: Floats
-    compactness: Floats  # the mean distance to the centroid
-    deviations: Floats  # the standard deviation of that distance
-    radii: Floats  # its greatest value
+    centroids: Floats  # (n_clusters, n_columns)
+    compactness: Floats  # (n_clusters,), the mean distance to the centroid
+    deviations: Floats  # (n_clusters,), the standard deviation of that distance
+    radii: Floats  # (n_clusters,), its greatest value
 
 
 def describe(points: Floats, counts: Ints, labels: Ints, n_clusters: int) -> tuple[Clusters, Floats]:

@@ -1,4 +1,8 @@
-"""The first stage of the cluster-outlier algorithm: divide the points among medoids, and merge the groups."""
+"""The first stage of the cluster-outlier algorithm, which finds rough clusters.
+
+It divides the points among many medoids, calls the small groups outliers, and merges the other groups until
+as many are left as were asked for.
+"""
 
 from typing import NamedTuple
 
@@ -13,11 +17,11 @@ _ALWAYS_ENOUGH = 2  # times the mean size, however wide the group
 
 
 class Division(NamedTuple):
-    """Medoids with their labels, and the rows' mean of their cluster's compactness over its least diversity."""
+    """The result of one try. The one with the least misfit is the best."""
 
-    medoids: Floats
-    labels: Ints
-    misfit: float
+    medoids: Floats  # (n_medoids, n_columns)
+    labels: Ints  # (n_medoids,), each medoid's cluster, or -1
+    misfit: float  # the mean over the rows of their cluster's compactness, divided by its least diversity
 
 
 def farthest_first(sample: Floats, count: int) -> Floats:

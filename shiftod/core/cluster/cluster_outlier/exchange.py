@@ -1,4 +1,8 @@
-"""The second stage of the cluster-outlier algorithm. See `diversity` for what the arrays hold."""
+"""The second stage of the cluster-outlier algorithm, which refines the rough clusters.
+
+In each round, the outliers that fit a cluster best join it, and the farthest and loneliest points of the worst
+clusters become outliers. See `diversity` for the measures, and for what the arrays hold.
+"""
 
 from dataclasses import dataclass
 from math import ceil
@@ -10,20 +14,23 @@ from shiftod.core.arrays import Flags, Floats, Ints
 from shiftod.core.cluster.cluster_outlier.diversity import cluster_diversity, describe, outlier_diversity
 from shiftod.core.metrics.vectors import VectorSpace
 from shiftod.core.neighbors.distinct import DistinctPoints
+from shiftod.core.neighbors.survey import Survey
 from shiftod.core.norms import EUCLIDEAN
 from shiftod.runtime.progress import progress
 from shiftod.runtime.threads import run_each, spans
 
-_REFERENCE_OUTLIERS = 256
+_SAMPLED_OUTLIERS = 256
 _REFERENCE_ROWS = 4096
-_CROWD = 5
+_SPARSITY_NEIGHBORS = 5
 
 
 def _evenly(rows: Ints, most: int) -> Ints:
+    """An evenly spaced sample of at most `most` rows."""
     return rows[:: ceil(len(rows) / most) or 1]
 
 
 def _worst(candidates: Ints, qualities: Floats, share: float) -> Ints:
+    """The share of the candidates that have the lowest qualities."""
     return candidates[qualities.argsort(kind="stable")[: ceil(share * len(candidates))]]
 
 
@@ -44,11 +51,9 @@ class Exchange:
         """Exchange until the set of points to exchange stays the same, or `max_iter` times. Count the rounds."""
         self.n_clusters = int(self.labels.max()) + 1
         sample = _evenly(np.arange(len(self.points)).repeat(self.counts), _REFERENCE_ROWS)
-        self._reference, _ = DistinctPoints.of(VectorSpace(EUCLIDEAN, self.threads), self.points[sample])
-        self._sparsity = np.empty(len(self.points))
-        self._reference.visit(
-            min(_CROWD, len(sample)), lambda ids, found: self._sparsity.put(ids, found.distances[:, -1]), self.points
-        )
+        reference, _ = DistinctPoints.of(VectorSpace(EUCLIDEAN, self.threads), self.points[sample])
+        k = min(_SPARSITY_NEIGHBORS, len(sample))
+        self._sparsity = Survey(reference, k, self.points, shared=False).kth_distances(k)
         self._sample, exchanged, rounds = sample, None, 0
         self._assess()
         with progress("Exchanging", max_iter) as report:
@@ -67,19 +72,19 @@ class Exchange:
         """Work out both qualities, and each outlier's nearest cluster."""
         self.clusters, self._distances = describe(self.points, self.counts, self.labels, self.n_clusters)
         self.outliers = np.flatnonzero(self.labels < 0)
-        weights, reference = self.counts[self.outliers], _evenly(self.outliers, _REFERENCE_OUTLIERS)
+        weights, sampled = self.counts[self.outliers], _evenly(self.outliers, _SAMPLED_OUTLIERS)
         # Sums over all other outliers would be quadratic. With many, an even sample stands for them.
-        reference_weights = self.counts[reference] * weights.sum() / max(1, self.counts[reference].sum())
+        sampled_weights = self.counts[sampled] * weights.sum() / max(1, self.counts[sampled].sum())
         self.outlier_quality, self._gaps = np.empty((2, len(weights)))
         self._nearest = np.empty(len(weights), np.int64)
-        blocks = spans(len(weights), 2**18 // (self.n_clusters + len(reference)))
+        blocks = spans(len(weights), 2**18 // (self.n_clusters + len(sampled)))
         sums = {}
 
         def assess(span: slice) -> None:
             outliers = self.points[self.outliers[span]]
             distances = cdist(outliers, self.clusters.centroids)
             diversity = outlier_diversity(self.clusters, distances)
-            apart = np.einsum("or,r->o", cdist(outliers, self.points[reference]), reference_weights)
+            apart = np.einsum("or,r->o", cdist(outliers, self.points[sampled]), sampled_weights)
             self.outlier_quality[span] = apart / max(1, weights.sum() - 1) + diversity.mean(axis=1)
             self._nearest[span] = diversity.argmin(axis=1)
             self._gaps[span] = distances[np.arange(len(outliers)), self._nearest[span]]
@@ -105,6 +110,7 @@ class Exchange:
         for label in np.intersect1d(self.labels[far], sampled):
             usual[label] = np.median(self._sparsity[self._sample[sampled == label]])
         far = far[self._sparsity[far] >= usual[self.labels[far]]]
-        frayed = np.unique(self.labels[far])
-        far = far[np.isin(self.labels[far], _worst(frayed, self.cluster_quality[frayed], self.cluster_share))]
+        with_boundary = np.unique(self.labels[far])
+        worst = _worst(with_boundary, self.cluster_quality[with_boundary], self.cluster_share)
+        far = far[np.isin(self.labels[far], worst)]
         return _worst(far, -self._distances[far] * self._sparsity[far], self.boundary_share)

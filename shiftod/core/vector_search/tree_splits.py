@@ -1,0 +1,151 @@
+"""Choose a kd-tree's splits, by dividing the points in two again and again, until each part fits into a leaf.
+
+Only the points' ids move. A subtree is a range of their order, so threads can split different subtrees at once.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from shiftod.core import simd
+from shiftod.core.arrays import Floats, Ints, as_index
+from shiftod.core.jit import inline_kernel, kernel
+from shiftod.core.norms import LANES
+from shiftod.core.simd.sorting_networks import NETWORK_SIZE, pad_keys, sort_keys
+from shiftod.runtime.threads import run_each
+
+Subtree = tuple[int, int, int]  # the start, stop and depth of a range of the order that is still to be split
+
+LEAF_SIZE = 32
+_SAMPLE = 32
+_ROWS_PER_THREAD = 16384
+
+
+@inline_kernel
+def _choose_split(points: Floats, ids: Ints) -> tuple[int, float]:
+    """Give the column in which a sample of a node's points varies most, and the sample's mean there.
+
+    Unlike a median, a mean falls into the gaps of discrete and clustered data.
+
+    points : (n_points, n_columns)
+    ids : (node_size,)
+    """
+    width = points.shape[1]
+    count = min(len(ids), _SAMPLE if len(ids) > 4 * LEAF_SIZE else _SAMPLE // 2)
+    stride = len(ids) // count
+    best_column, best_spread, pivot = 0, -1.0, 0.0
+    for column in range(0, width, LANES):
+        origin = simd.load_first(points, (ids[0], column), LANES, width - column)
+        total, squares = simd.full(0.0, LANES), simd.full(0.0, LANES)
+        for place in range(stride // 2, count * stride, stride):
+            offset = simd.load_first(points, (ids[place], column), LANES, width - column) - origin
+            total += offset
+            squares += offset * offset
+        spread = simd.where(simd.lane_numbers(LANES) < width - column, squares - total * total / count, -1.0)
+        widest = simd.largest(spread)
+        if widest > best_spread:
+            lane = simd.lowest_bit(simd.bits(spread == widest))
+            best_column, best_spread = column + lane, widest
+            pivot = simd.add_up(simd.where(simd.lane_numbers(LANES) == lane, origin + total / count, 0.0))
+    return best_column, pivot
+
+
+@inline_kernel
+def _fill_up_leaves(points: Floats, ids: Ints, column: int, pivot: float, keys: Ints) -> float:
+    """Give the nearest pivot with which the two sides of a small node need the fewest leaves.
+
+    points : (n_points, n_columns)
+    ids : (at most NETWORK_SIZE,)
+    keys : (2 * NETWORK_SIZE,), scratch, written
+    """
+    count, low, left = len(ids), pivot, 0
+    for point in ids:
+        value = points[as_index(point), as_index(column)]
+        low, left = min(low, value), left + (value <= pivot)
+    n_leaves = (count + LEAF_SIZE - 1) // LEAF_SIZE
+    left_leaves = min(max(int(left * n_leaves / count + 0.5), 1), n_leaves - 1)
+    wanted = min(max(left, count - (n_leaves - left_leaves) * LEAF_SIZE), left_leaves * LEAF_SIZE)
+    if wanted == left:
+        return pivot
+    for place, point in enumerate(ids):
+        offset = np.float32(points[as_index(point), as_index(column)] - low)
+        keys[place] = offset.view(np.int32) & ~(NETWORK_SIZE - 1) | place
+    pad_keys(keys, count)
+    sort_keys(keys, count)
+    if keys[wanted - 1] // NETWORK_SIZE == keys[wanted] // NETWORK_SIZE:  # equal values stay together
+        return pivot
+    return points[ids[keys[wanted - 1] % NETWORK_SIZE], column]
+
+
+@inline_kernel
+def _partition(points: Floats, ids: Ints, column: int, pivot: float, spare: Ints) -> int:
+    """Move the points with a value up to the pivot to the front, keeping their order, and count them.
+
+    points : (n_points, n_columns)
+    ids : (node_size,), written
+    spare : (at least node_size,), scratch, written
+    """
+    left, right = np.uint64(0), np.uint64(0)
+    for point in ids:
+        goes_right = np.uint64(points[as_index(point), as_index(column)] > pivot)
+        ids[left] = spare[right] = point  # no branch: the wrong copy is overwritten later
+        left += np.uint64(1) - goes_right
+        right += goes_right
+    for place in range(right):
+        ids[left + place] = spare[place]
+    return as_index(left)
+
+
+@kernel
+def _split_subtree(
+    points: Floats, order: Ints, spare: Ints, subtree: Subtree, size: int
+) -> tuple[list[Subtree], Floats]:
+    """Split a subtree until no part has over `size` points. Give the parts that exceed a leaf, and the splits.
+
+    A split is a row of four: the place where its right side begins, its depth, its column and its pivot.
+
+    points : (n_points, n_columns)
+    order : (at least n_points,), written
+    spare : (n_points,), scratch, written
+    """
+    spare, keys = spare[subtree[0] :], np.empty(2 * NETWORK_SIZE, np.int32)
+    waiting = [subtree]
+    subtrees, splits = waiting[:0], [0.0][:0]
+    while waiting:
+        start, stop, depth = waiting.pop()
+        if stop - start <= size:
+            if stop - start > LEAF_SIZE:
+                subtrees.append((start, stop, depth))
+            continue
+        column, pivot = _choose_split(points, order[start:stop])
+        if stop - start <= NETWORK_SIZE:
+            pivot = _fill_up_leaves(points, order[start:stop], column, pivot, keys)
+        middle = start + _partition(points, order[start:stop], column, pivot, spare)
+        if not start < middle < stop:  # rounding left a side empty; any split will do, as boxes are measured
+            middle = (start + stop) // 2
+        for value in float(middle), float(depth), float(column), pivot:
+            splits.append(value)
+        waiting.append((middle, stop, depth + 1))
+        waiting.append((start, middle, depth + 1))
+    return subtrees, np.array(splits).reshape(-1, 4)
+
+
+def split_points(points: Floats, threads: int) -> tuple[Ints, Floats]:
+    """Order the points leaf after leaf. Also give the splits from left to right, as `_split_subtree` lists them."""
+    count = len(points)
+    order, spare = np.arange(count + LEAF_SIZE, dtype=np.int32), np.empty(count, np.int32)
+    waiting, parts = [(0, count, 1)], []
+
+    def split_one(size: int, subtree: Subtree) -> None:
+        smaller, splits = _split_subtree(points, order, spare, subtree, size)
+        waiting.extend(smaller)
+        parts.append(splits)
+
+    # Subtrees shrink in rounds, so that threads join in early, and the last round's are many and short.
+    for size in count * 3 // 4, count // (16 * threads), LEAF_SIZE:
+        if size == LEAF_SIZE or size >= _ROWS_PER_THREAD:
+            subtrees = waiting.copy()
+            waiting.clear()
+            run_each(partial(split_one, size), subtrees, threads, "Indexing")
+    splits = np.concatenate(parts)
+    return order, splits.take(splits[:, 0].argsort(), axis=0)
