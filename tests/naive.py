@@ -8,12 +8,12 @@ import numpy as np
 
 @cache
 def edit_distance(left, right):
-    line = list(range(len(right) + 1))
-    for row, mine in enumerate(left, 1):
-        above, line = line, [row]
+    row = list(range(len(right) + 1))
+    for number, mine in enumerate(left, 1):
+        above, row = row, [number]
         for column, theirs in enumerate(right):
-            line.append(min(above[column] + (mine != theirs), above[column + 1] + 1, line[-1] + 1))
-    return line[-1]
+            row.append(min(above[column] + (mine != theirs), above[column + 1] + 1, row[-1] + 1))
+    return row[-1]
 
 
 def distances(A, B, metric="euclidean"):
@@ -21,11 +21,11 @@ def distances(A, B, metric="euclidean"):
         return np.array([[edit_distance(a, b) for b in B] for a in A], float)
     if metric == "cosine":
         return 1 - (A @ B.T) / np.outer(np.linalg.norm(A, axis=1), np.linalg.norm(B, axis=1))
-    total = np.zeros((len(A), len(B)))
+    reduced = np.zeros((len(A), len(B)))
     for a, b in zip(np.transpose(A), np.transpose(B), strict=True):
-        gap = a[:, None] - b[None, :]
-        total += np.abs(gap) if metric == "manhattan" else gap * gap
-    return total if metric == "manhattan" else np.sqrt(total)
+        difference = a[:, None] - b[None, :]
+        reduced += np.abs(difference) if metric == "manhattan" else difference * difference
+    return reduced if metric == "manhattan" else np.sqrt(reduced)
 
 
 def value_ranks(X):
@@ -37,7 +37,7 @@ def kneighbors(X, k, metric="euclidean", queries=None):
     if queries is None:
         np.fill_diagonal(D, np.inf)
     ranks = value_ranks(X)
-    indices = np.array([np.lexsort((ranks, line))[:k] for line in D])
+    indices = np.array([np.lexsort((ranks, row))[:k] for row in D])
     return np.take_along_axis(D, indices, axis=1), indices
 
 
@@ -45,16 +45,16 @@ def center_of(rows, center, metric):
     if center == "mean":
         rows = rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric == "cosine" else rows
         return np.clip(sum(rows[1:], rows[0]) / len(rows), rows.min(axis=0), rows.max(axis=0))
-    totals = distances(rows, rows, metric).sum(axis=1)
-    return rows[np.argmax(totals <= totals.min() * (1 + 1e-12))]
+    sums = distances(rows, rows, metric).sum(axis=1)
+    return rows[np.argmax(sums <= sums.min() * (1 + 1e-12))]
 
 
 def shift(X, k, n_iter, center, metric="euclidean", queries=None):
-    def step(reference, moving):
+    def shift_once(reference, moving):
         return np.array([center_of(reference[i], center, metric) for i in kneighbors(reference, k, metric, moving)[1]])
 
     for _ in range(n_iter):
-        X, queries = step(X, None), None if queries is None else step(X, queries)
+        X, queries = shift_once(X, None), None if queries is None else shift_once(X, queries)
     return X if queries is None else queries
 
 
@@ -80,26 +80,26 @@ def odin(X, k, metric="euclidean", queries=None):
 def lof(X, k, metric="euclidean", queries=None):
     ranks = value_ranks(X)
 
-    def surroundings(line, row=None):
+    def surroundings(to_all, row=None):
         """The rows around one, and the distance to the k-th distinct of them."""
-        others = [i for i in np.lexsort((ranks, line)) if row is None or ranks[i] != ranks[row]]
+        others = [i for i in np.lexsort((ranks, to_all)) if row is None or ranks[i] != ranks[row]]
         chosen = list(dict.fromkeys(ranks[others]))[:k]
         members = [i for i in others if ranks[i] in chosen]
         copies = [] if row is None else [i for i in np.flatnonzero(ranks == ranks[row]) if i != row]
-        return members + copies, line[members].max()
+        return members + copies, to_all[members].max()
 
     D = distances(X, X, metric)
-    around, radii = zip(*(surroundings(line, row) for row, line in enumerate(D)), strict=True)
+    around, radii = zip(*(surroundings(to_all, row) for row, to_all in enumerate(D)), strict=True)
     radii = np.array(radii)
 
-    def density(line, members):
-        return 1 / np.maximum(radii[members], line[members]).mean()
+    def density(to_all, members):
+        return 1 / np.maximum(radii[members], to_all[members]).mean()
 
     densities = np.array([density(*pair) for pair in zip(D, around, strict=True)])
     if queries is not None:
         D = distances(queries, X, metric)
-        around = [surroundings(line)[0] for line in D]
-    return np.array([densities[rows].mean() / density(line, rows) for line, rows in zip(D, around, strict=True)])
+        around = [surroundings(to_all)[0] for to_all in D]
+    return np.array([densities[rows].mean() / density(to_all, rows) for to_all, rows in zip(D, around, strict=True)])
 
 
 def scores(name, X, k, metric="euclidean", queries=None):

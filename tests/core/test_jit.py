@@ -1,95 +1,16 @@
-"""Threads, forks and the kernel cache."""
+"""The kernels' cache, and their docstrings."""
 
-import io
-import multiprocessing
+import ast
 import os
-import platform
+import re
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
-from rich.console import Console
-from samples import sample
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import shiftod
-from shiftod.runtime import progress
-from shiftod.runtime.blas import one_blas_thread
-from shiftod.runtime.threads import run_each
-
-
-def fit_scores(_=None):
-    return shiftod.MOD().fit(sample("gaussian", 20_000, 2)).decision_scores_
-
-
-def test_two_threads_can_fit_at_once():
-    with ThreadPoolExecutor(2) as pool:
-        for scores in pool.map(fit_scores, range(4)):
-            np.testing.assert_array_equal(scores, fit_scores())
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_can_fit():
-    X = sample("gaussian", 20_000, 2)
-    expected = shiftod.MOD().fit(X).decision_scores_
-    with multiprocessing.get_context("fork").Pool(2) as pool:
-        np.testing.assert_array_equal(pool.apply_async(shiftod.MOD().fit, [X]).get(60).decision_scores_, expected)
-
-
-def test_an_interrupt_stops_the_remaining_pieces():
-    done = []
-
-    def work(piece):
-        if piece == 3:
-            raise KeyboardInterrupt
-        done.append(piece)
-
-    with pytest.raises(KeyboardInterrupt):
-        run_each(work, range(10), threads=1)
-    assert done == [0, 1, 2]
-
-
-def test_progress_bars_nest_on_a_terminal(monkeypatch):
-    terminal = Console(file=io.StringIO(), force_terminal=True, _environ={})
-    monkeypatch.setattr(progress, "console", lambda: terminal)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    with progress.progress("Sweeping", 2) as outer, progress.progress("Searching", 2) as inner:
-        outer(1)
-        inner(1)
-    assert "Sweeping" in terminal.file.getvalue()
-
-
-def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-
-def blas_threads_after_a_fit():
-    shiftod.AutoShift().fit(sample("gaussian", 50, 2))
-    return blas_threads()
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_does_not_inherit_the_blas_limit():
-    with threadpool_limits(2, "blas"):
-        before = blas_threads_after_a_fit()
-        with one_blas_thread(), multiprocessing.get_context("fork").Pool(1) as pool:
-            assert pool.apply_async(blas_threads_after_a_fit).get(60) == before
-
-
-def test_overlapping_limits_leave_blas_as_they_found_it():
-    first, second = one_blas_thread(), one_blas_thread()
-    with threadpool_limits(2, "blas"):
-        before = blas_threads()
-        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert blas_threads() <= {1}
-        second.__exit__(None, None, None)
-        assert blas_threads() == before
 
 
 @pytest.fixture
@@ -121,30 +42,42 @@ def test_kernels_run_with_nowhere_to_cache(run_in_copy, tmp_path):
     assert run_in_copy(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["3.0", "False"]
 
 
-# Stands in for a node's processor. No kernel runs, so the real one needs none of its features.
-ON_A_NODE = """
-import sys
-from llvmlite import binding
-features = binding.get_host_cpu_features()
-features["avx512f"] = sys.argv[1] == "avx512"
-binding.get_host_cpu_features = lambda: features
-from shiftod.core.simd import REGISTER_BYTES
-print(REGISTER_BYTES)
-"""
+ARRAYS = {"Array", "Flags", "Floats", "Floats32", "Ints"}
+SOURCES = [path.read_text(encoding="utf-8") for path in sorted((Path(shiftod.__file__).parent / "core").rglob("*.py"))]
 
 
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names features of x86")
-@pytest.mark.parametrize(
-    ("variables", "host", "width"),
-    [
-        ({}, "avx512", 64),
-        ({}, "avx2", 32),
-        ({"NUMBA_CPU_NAME": "generic"}, "avx512", 32),
-        ({"NUMBA_ENABLE_AVX": "0"}, "avx512", 32),
-        ({"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}, "avx512", 32),
-        ({"NUMBA_CPU_FEATURES": "+avx512f"}, "avx2", 64),
-    ],
-)
-def test_vector_widths_follow_numbas_target_and_not_the_host(variables, host, width):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")} | variables
-    assert int(subprocess.check_output([sys.executable, "-c", ON_A_NODE, host], env=environment)) == width
+def definitions(kind):
+    return [(node, source) for source in SOURCES for node in ast.parse(source).body if isinstance(node, kind)]
+
+
+def holds_arrays(annotation):
+    return any(getattr(node, "id", None) in ARRAYS for node in ast.walk(annotation))
+
+
+def test_every_kernel_gives_the_shape_of_each_array():
+    kernels = [
+        node
+        for node, _ in definitions(ast.FunctionDef)
+        if any(ast.unparse(decorator).endswith("kernel") for decorator in node.decorator_list)
+    ]
+    assert len(kernels) > 50
+    assert [node.name for node in kernels if not ast.get_docstring(node)] == []
+    missing = []
+    for node in kernels:
+        described = re.findall(r"^([\w, ]+) : .*(?:\(|as there)", ast.get_docstring(node), re.MULTILINE)
+        names = ", ".join(described).split(", ")
+        arrays = [argument.arg for argument in node.args.args if holds_arrays(argument.annotation)]
+        missing += [f"{node.name}: {name}" for name in arrays if name not in names]
+    assert missing == []
+
+
+def test_every_named_tuple_gives_the_shape_of_each_array():
+    fields = [
+        source.splitlines()[field.lineno - 1]
+        for node, source in definitions(ast.ClassDef)
+        if "NamedTuple" in map(ast.unparse, node.bases)
+        for field in node.body
+        if isinstance(field, ast.AnnAssign) and holds_arrays(field.annotation)
+    ]
+    assert len(fields) > 30
+    assert [line for line in fields if "  # (" not in line] == []

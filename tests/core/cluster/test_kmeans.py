@@ -8,7 +8,7 @@ from shiftod.core.cluster.random_swap import random_swap
 from shiftod.core.neighbors.unique_rows import collapse_rows
 
 
-def weighed(X):
+def weighted_tree(X):
     points, _, counts = collapse_rows(X)
     return weigh(points, counts, 1)
 
@@ -19,7 +19,7 @@ def test_a_step_equals_its_twin(shape, width):
     X = sample(shape, 1500, width)
     centroids = X[:12] + 0.01 * sample("gaussian", 12, width)
     expected, error = naive.kmeans_step(X, centroids)
-    assert take_steps(weighed(X), centroids, 1) == pytest.approx(error, rel=1e-6)
+    assert take_steps(weighted_tree(X), centroids, 1) == pytest.approx(error, rel=1e-6)
     np.testing.assert_allclose(centroids, expected, rtol=1e-13, atol=1e-9)
 
 
@@ -31,5 +31,5 @@ def test_swaps_equal_their_twin(threads, width):
         np.random.default_rng(0),
     )
     moved, targets = rng.integers(15, size=60), rng.choice(X, 60)
-    found = random_swap(weighed(X), X[:15], moved, targets, np.arange(len(targets)), threads)
+    found = random_swap(weighted_tree(X), X[:15], moved, targets, np.arange(len(targets)), threads)
     np.testing.assert_allclose(found, naive.random_swap(X, X[:15], moved, targets), atol=1e-9)

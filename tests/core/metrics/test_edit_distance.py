@@ -27,7 +27,7 @@ def test_neighbours_equal_rapidfuzzs(alphabet, lengths, k):
     matrix = cdist(strings, strings, scorer=Levenshtein.distance).astype(float)
     np.fill_diagonal(matrix, np.inf)
     ranks = np.unique(np.array(strings, object), return_inverse=True)[1]
-    expected = np.array([np.lexsort((ranks, line))[:k] for line in matrix])
+    expected = np.array([np.lexsort((ranks, row))[:k] for row in matrix])
     distances, indices = kneighbors(strings, k, "levenshtein")
     np.testing.assert_array_equal(indices, expected)
     np.testing.assert_array_equal(distances, np.take_along_axis(matrix, expected, axis=1))

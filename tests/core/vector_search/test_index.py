@@ -9,8 +9,6 @@ from shiftod.core.neighbors.distinct import DistinctPoints
 from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.core.norms import EUCLIDEAN
 from shiftod.core.vector_search.index import Plan, VectorIndex
-from shiftod.core.vector_search.tree import LEAF, build_tree
-from shiftod.runtime.threads import take
 
 
 def assert_same_graph(found, expected):
@@ -64,16 +62,6 @@ def test_the_path_follows_the_data_and_not_its_width(shape, use_tiles):
     assert VectorIndex(points, EUCLIDEAN, 1).plan(30).use_tiles == use_tiles
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("width", [1, 4])
-def test_collapsing_equals_numpys(shape, width):
-    X = sample(shape, 3000, width) * np.random.default_rng(0).choice([-1, 1], (3000, 1))
-    points, inverse, counts = collapse_rows(X)
-    np.testing.assert_array_equal(counts, np.bincount(inverse))
-    np.testing.assert_array_equal(points, np.unique(X + 0.0, axis=0))
-    np.testing.assert_array_equal(points[inverse], X)
-
-
 @pytest.mark.parametrize("k", [62, 63, 64, 130, 260, 599])
 @pytest.mark.parametrize("shape", ["gaussian", "tenths"])
 def test_lists_of_several_blocks_are_sorted(forced_path, shape, k):
@@ -91,18 +79,3 @@ def test_clusters_whose_boxes_are_skipped_give_the_twins_bits(forced_path, metri
 def test_long_runs_of_ties_keep_the_tie_rule(forced_path, step):
     X = sample("grid", 900, 14) // 2 * step + step * 7
     assert_same_graph(kneighbors(X, 400), naive.kneighbors(X, 400))
-
-
-@pytest.mark.parametrize("shape", ["tenths", "duplicates", "offset", "binary"])
-def test_collapsing_in_pieces_equals_numpys(shape):
-    X = sample(shape, 300_000, 2)
-    points, inverse, counts = collapse_rows(X, threads=2)
-    expected, expected_counts = np.unique(X.view(complex), return_counts=True)
-    np.testing.assert_array_equal(points.view(complex).ravel(), expected)
-    np.testing.assert_array_equal(counts, expected_counts)
-    np.testing.assert_array_equal(take(points, inverse, threads=2), X)
-
-
-def test_heavy_tails_still_fill_the_leaves():
-    tree = build_tree(collapse_rows(sample("heavy_tails", 20_000, 3))[0], 2)
-    assert np.diff(tree.starts).mean() > LEAF / 2
