@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from shiftod.core.arrays import Graph, Ints, Points
-from shiftod.core.neighbors.graphs import repeat_copies
+from shiftod.core.neighbors.graphs import put_rows, repeat_copies
 from shiftod.core.neighbors.space import Index, Space, Visitor
 
 
@@ -62,11 +62,7 @@ class DistinctPoints:
     def distinct_graph(self, k: int, queries: Points | None = None) -> Graph:
         """All that `visit_distinct` finds, as one graph."""
         graph = Graph.empty(len(self if queries is None else queries), self._available(k, queries))
-
-        def keep(ids: Ints, found: Graph) -> None:
-            graph.distances[ids], graph.neighbors[ids] = found
-
-        self.visit_distinct(k, keep, queries)
+        self.visit_distinct(k, lambda ids, found: put_rows(found, ids, graph), queries)
         return graph
 
     def with_copies(self, found: Graph, k: int, own_ids: Ints | None, keep: bool = False) -> Graph:

@@ -136,3 +136,16 @@ def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances
                 copy += copy == own
                 indices[row, place], last = groups.rows[as_index(copy)], neighbor
                 distances[row, place] = found.distances[query, place] * unit
+
+
+@no_alloc_kernel
+def put_rows(source: Graph, rows: Ints, target: Graph) -> None:
+    """Copy a graph into some rows of a larger one. NumPy's indexing would make a small search a tenth slower.
+
+    rows : (n_queries,), where each row of `source` goes
+    target : written
+    """
+    for place, row in enumerate(rows):
+        for column in range(source.neighbors.shape[1]):
+            target.distances[row, column] = source.distances[place, column]
+            target.neighbors[row, column] = source.neighbors[place, column]
