@@ -37,19 +37,40 @@ def _sequence_error(name: str) -> NotApplicableError:
 
 
 class Adapter(TableDetector):
-    """Wraps a detector so that higher is more outlying, and the order of rows changes no score.
+    """Give a detector from PyOD, scikit-learn or elsewhere this package's attributes, signs and thresholds.
 
-    A detector for time series is refused. So are new rows, if the detector would compare them with each
-    other and not with the fitted ones.
+    A copy of the detector is fitted on the rows sorted by value, so their order changes no score. Higher scores are
+    more outlying, and no fitted row counts as its own neighbour. The wrapped detector's own `contamination` is not
+    used.
 
-    Args:
-        detector: A PyOD detector, a scikit-learn one, any object whose `fit(X)` sets `decision_scores_`,
-            or a pipeline that ends in one of those. A copy is fitted, on the rows sorted by value.
-        contamination: As for `NeighborDetector`.
-        max_rows: With more rows than this, fit on a sample of this size, and score the rest as new rows.
-        random_state: The seed of that sample.
+    Parameters
+    ----------
+    detector : object
+        A PyOD detector, a scikit-learn one, any object whose `fit(X)` sets `decision_scores_`, or a pipeline that ends
+        in one of those. New rows need its `decision_function` or `score_samples`.
+    $contamination
+    max_rows : int or None, default=None
+        With more rows than this, fit on a sample of this size, and score the rest as new rows.
+    random_state : int, default=0
+        The seed of that sample. The wrapped detector keeps its own.
 
+    Attributes
+    ----------
+    $scores
+    detector_ : object
+        The fitted copy of `detector`.
+    $columns
+
+    Notes
+    -----
+    A detector for time series is refused, as the rows are sorted. One that compares the rows of a call with each
+    other, such as PyOD's COF, scores the fitted rows but is refused new rows and `max_rows`. Under ECOD and COPOD,
+    each new row gets the score that PyOD gives it alone.
+
+    Examples
+    --------
     >>> from pyod.models.iforest import IForest
+    >>> from shiftod.baselines import Adapter
     >>> Adapter(IForest(random_state=0), contamination=0.2).fit_predict([[0], [1], [2], [3], [50]])
     array([0, 0, 0, 0, 1])
     """
@@ -64,14 +85,22 @@ class Adapter(TableDetector):
         self.max_rows = max_rows
         self.random_state = random_state
 
+    def check_settings(self) -> None:
+        last = (_steps(self.detector) or [None])[-1]
+        if isinstance(last, type) or not hasattr(last, "fit"):
+            raise InputError(f"Adapter takes a detector object, such as IForest(), not {last!r}.")
+        if name := time_series_part(self.detector):
+            raise _sequence_error(name)
+
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
         rows = self._units.restore(points).repeat(counts, axis=0)
-        self._check_detector(len(rows))
-        owners = np.arange(len(points)).repeat(counts)
+        if isinstance(k := getattr(_steps(self.detector)[-1], "n_neighbors", None), int):
+            check_k(k, len(rows))
+        ids = np.arange(len(points)).repeat(counts)
         if self.max_rows is not None and len(rows) > check_count("max_rows", self.max_rows, 2):
             sample = np.sort(np.random.default_rng(self.random_state).choice(len(rows), self.max_rows, replace=False))
-            rows, owners = rows[sample], owners[sample]
-        fitted, firsts = np.unique(owners, return_index=True)
+            rows, ids = rows[sample], ids[sample]
+        fitted, firsts = np.unique(ids, return_index=True)
         scores = np.full(len(points), np.nan)
         scores[fitted] = self._checked(self._fit_copy(rows), rows)[firsts]
         if len(fitted) < len(points):
@@ -88,15 +117,6 @@ class Adapter(TableDetector):
     @property
     def _name(self) -> str:
         return type(self._last).__name__
-
-    def _check_detector(self, n_rows: int) -> None:
-        last = (_steps(self.detector) or [None])[-1]
-        if isinstance(last, type) or not hasattr(last, "fit"):
-            raise InputError(f"Adapter takes a detector object, such as IForest(), not {last!r}.")
-        if isinstance(k := getattr(last, "n_neighbors", None), int):
-            check_k(k, n_rows)
-        if name := time_series_part(self.detector):
-            raise _sequence_error(name)
 
     def _fit_copy(self, rows: Floats) -> Any:
         """Fit a copy of the detector, and give its scores of the rows."""

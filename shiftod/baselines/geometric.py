@@ -1,4 +1,4 @@
-"""Detectors that ask how a row's neighbours lie around it. See `NeighborDetector` for their parameters."""
+"""Detectors that ask how a row's neighbours lie around it."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from shiftod.errors import NotApplicableError
 from shiftod.estimators.base import NeighborDetector
 from shiftod.estimators.input.encodings import encoding_for
 from shiftod.estimators.input.units import power_unit
-from shiftod.estimators.workspace import Workspace
+from shiftod.estimators.workspace import CutSurvey, Workspace
 from shiftod.runtime.threads import run_each, spans
 
 _PRODUCTS_PER_BLOCK = 2**23
@@ -19,15 +19,19 @@ _LANES = 16  # rows whose neighbours a kernel holds at once
 
 
 class _GeometricDetector(NeighborDetector):
+    """Runs a kernel over the neighbours' coordinates, a block of queries at a time."""
+
+    _graphs_held = 1
+
     def check_settings(self) -> None:
         if not encoding_for(self.metric).has_means:
             raise NotApplicableError(f'{type(self).__name__} needs coordinates, and metric="{self.metric}" has none.')
 
     def score_points(self, work: Workspace) -> Floats:
-        return self._score(work.survey, work.k)
+        return self._score(work.survey._uncut, work.k)
 
-    def score_queries(self, survey: Survey) -> Floats:
-        return self._score(survey, self.n_neighbors_)
+    def score_queries(self, survey: CutSurvey) -> Floats:
+        return self._score(survey._uncut, survey.k)
 
     def _scratch_rows(self, n_rows: int, k: int, threads: int) -> int:
         return _LANES * k * min(threads, -(-n_rows // _LANES))
@@ -48,11 +52,37 @@ class _GeometricDetector(NeighborDetector):
 
 
 class NC(_GeometricDetector):
-    """The number of negative weights in the least-squares combination of a row's neighbours that sums to 1.
+    """Score a row by the number of negative weights that it takes to write it as a mix of its neighbours.
 
-    Li, Lv and Yi, 2018. A row inside its neighbours needs few. 0.001 of the Gram matrix's trace is
-    added to its diagonal.
+    The weights are those of the least-squares combination of the k neighbours that sums to 1. A row that lies among
+    its neighbours needs few negative ones, and a row outside them needs many.
 
+    Parameters
+    ----------
+    $n_neighbors
+    $vector_metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    To keep the weights unique when there are more neighbours than columns, 0.001 of the Gram matrix's trace is added
+    to its diagonal.
+
+    References
+    ----------
+    Li, Lv and Yi, "An efficient representation-based method for boundary point and outlier detection", IEEE
+    Transactions on Neural Networks and Learning Systems 29, 2018.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import NC
     >>> NC(n_neighbors=2).fit([[0], [1], [2]]).decision_scores_
     array([1., 0., 1.])
     """
@@ -62,11 +92,39 @@ class NC(_GeometricDetector):
 
 
 class ABOD(_GeometricDetector):
-    """Minus the variance of the weighted angles between a row's neighbours (Kriegel, Schubert and Zimek, 2008).
+    """Angle-based outlier detection: seen from an outlier, all its neighbours lie in much the same direction.
 
-    This is PyOD's fast variant, but over the k nearest distinct rows, so duplicates give no NaN.
-    With under three neighbours there is no variance, and every score is 0. If the variances would
-    not fit in a float, all scores are divided by one power of two.
+    The score is minus the variance of the angles between pairs of the k neighbours, each weighted by their nearness.
+
+    Parameters
+    ----------
+    $n_neighbors
+    $vector_metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    This is the paper's fast variant as PyOD computes it, but over the k nearest *distinct* rows, so duplicates give no
+    NaN. With under three neighbours there is no variance, and every score is 0. If the variances would not fit in a
+    float, all scores are divided by one power of two.
+
+    References
+    ----------
+    Kriegel, Schubert and Zimek, "Angle-based outlier detection in high-dimensional data", KDD, 2008.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import ABOD
+    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1], [9, 9]]
+    >>> ABOD(n_neighbors=3, contamination=0.2).fit_predict(rows)
+    array([0, 0, 0, 0, 1])
     """
 
     def _score(self, survey: Survey, k: int) -> Floats:
@@ -74,8 +132,7 @@ class ABOD(_GeometricDetector):
         if not (k := min(k, neighbors.shape[1])):
             self._unit = 1.0
             return np.zeros(len(neighbors))
-        spreads = self._in_blocks(angle_spreads, survey, neighbors, k)
-        spreads /= survey.reference.space.unit
+        spreads = self._in_blocks(angle_spreads, survey, neighbors, k) / survey.reference.space.unit
         if survey.queries is None:
             self._unit = power_unit(float(np.median(spreads)), 4)
         return 0.0 - np.minimum(spreads / self._unit, 1e75) ** 4

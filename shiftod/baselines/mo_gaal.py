@@ -3,7 +3,6 @@
 import threading
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
 from shiftod.core.arrays import Floats, Ints
 from shiftod.errors import NotApplicableError
@@ -13,10 +12,45 @@ _TORCH_SEED = threading.Lock()  # torch has one generator for all threads
 
 
 class MOGAAL(TableDetector):
-    """Multiple-objective generative adversarial active learning (Liu et al., 2019). It needs torch.
+    """Multiple-objective generative adversarial active learning (MO-GAAL). It needs torch.
 
-    The discriminator D learns to give real rows 1, and the method's score is 1 - D. PyOD returns
-    D itself, which ranks outliers last. The parameters are PyOD's.
+    Several generator networks make up rows near the data, and a discriminator network learns to give those 0 and the
+    real rows 1. The score is 1 minus the discriminator's output.
+
+    Parameters
+    ----------
+    k : int, default=10
+        The number of generators. It is no number of neighbours.
+    stop_epochs : int, default=20
+        The generators train for this many epochs, and the discriminator for three times as many.
+    $contamination
+    random_state : int, default=0
+        The seed of torch during the fit.
+
+    Attributes
+    ----------
+    $scores
+    detector_ : pyod.models.mo_gaal.MO_GAAL
+        The fitted networks.
+    $columns
+
+    Notes
+    -----
+    This runs PyOD's MO_GAAL, seeded and quiet. PyOD returns the discriminator's output itself, which ranks outliers
+    last.
+
+    References
+    ----------
+    Liu et al., "Generative adversarial active learning for unsupervised outlier detection", IEEE Transactions on
+    Knowledge and Data Engineering, 2019.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from shiftod.baselines import MOGAAL
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> MOGAAL(k=2, stop_epochs=1).fit(X).decision_scores_.shape  # doctest: +SKIP
+    (100,)
     """
 
     def __init__(
@@ -33,23 +67,17 @@ class MOGAAL(TableDetector):
         import_module("torch")  # before a study limits the threads of the libraries that are loaded
 
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
-        self.check_settings()
         from unittest.mock import patch
 
         import torch
         from pyod.models import mo_gaal
 
+        rows = self._units.restore(points).repeat(counts, axis=0)
         # Redirecting standard output instead would silence other threads too.
-        with _TORCH_SEED, torch.random.fork_rng(devices=[]), patch.object(mo_gaal, "print", _ignore, create=True):
+        with _TORCH_SEED, torch.random.fork_rng(devices=[]), patch.object(mo_gaal, "print", create=True):
             torch.manual_seed(self.random_state)
-            self.detector_ = mo_gaal.MO_GAAL(self.k, self.stop_epochs).fit(
-                self._units.restore(points).repeat(counts, axis=0)
-            )
+            self.detector_ = mo_gaal.MO_GAAL(self.k, self.stop_epochs).fit(rows)
         return self.score_queries(points)
 
     def score_queries(self, queries: Floats) -> Floats:
         return 1 - self.detector_.decision_function(self._units.restore(queries)).astype(float).ravel()
-
-
-def _ignore(*_: Any) -> None:
-    pass

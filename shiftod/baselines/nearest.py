@@ -1,43 +1,97 @@
-"""The classic detectors on the k-nearest-neighbour graph. See `NeighborDetector` for their parameters."""
+"""The classic detectors on the k-nearest-neighbour graph."""
 
 import numpy as np
 
-from shiftod.core.arrays import Floats, Graph, Ints
-from shiftod.core.neighbors.survey import Survey
+from shiftod.core.arrays import Floats
 from shiftod.core.scores.density import in_degrees, mean_reach, outlier_factors
 from shiftod.core.scores.reverse_neighbors import count_reaching
 from shiftod.estimators.base import NeighborDetector
-from shiftod.estimators.workspace import Workspace
+from shiftod.estimators.workspace import CutSurvey, Workspace
 
 
 class KNN(NeighborDetector):
-    """The distance to the k-th neighbour (Ramaswamy, Rastogi and Shim, 2000).
+    """Score a row by the distance to its k-th nearest neighbour.
 
+    Parameters
+    ----------
+    $n_neighbors
+    $metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    A row's duplicates count as its neighbours, and the row itself does not. The paper flags a given number of rows,
+    which here is up to `contamination`.
+
+    References
+    ----------
+    Ramaswamy, Rastogi and Shim, "Efficient algorithms for mining outliers from large data sets", SIGMOD, 2000.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import KNN
     >>> KNN(n_neighbors=1).fit([[0], [1], [3], [10]]).decision_scores_
     array([1., 1., 2., 7.])
     """
 
-    _rereads_search = False
+    _graphs_held = 0
 
     def score_points(self, work: Workspace) -> Floats:
-        return work.survey.kth_distances(work.k) * work.reference.space.unit
+        return KNN.score_queries(self, work.survey)  # not a subclass's, which may build on both hooks
 
-    def score_queries(self, survey: Survey) -> Floats:
-        return survey.kth_distances(self.n_neighbors_) * survey.reference.space.unit
+    def score_queries(self, survey: CutSurvey) -> Floats:
+        return survey._uncut.kth_distances(survey.k) * survey._uncut.reference.space.unit
 
 
 class LOF(NeighborDetector):
-    """Local outlier factor (Breunig, Kriegel, Ng and Sander, 2000).
+    """Local outlier factor: how much denser the data is around a row's neighbours than around the row.
 
-    The neighbours are the k nearest distinct rows, and averages count every copy. This keeps
-    scores finite among duplicates, with no epsilon. Without duplicates it is the usual LOF.
+    The score is about 1 inside a cluster, however dense that is, and higher for a row that lies apart from one.
+
+    Parameters
+    ----------
+    $n_neighbors
+    $metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    The neighbours are the k nearest *distinct* rows, and averages count every copy. This keeps scores finite among
+    duplicates, with no epsilon. Ties at the k-th distance are broken by value, where the paper takes them all.
+    Without duplicates or ties it is the paper's LOF. If all fitted rows are equal they score 1, and any other row
+    scores the largest float.
+
+    References
+    ----------
+    Breunig, Kriegel, Ng and Sander, "LOF: identifying density-based local outliers", SIGMOD, 2000.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import LOF
+    >>> LOF(n_neighbors=1).fit([[0], [1], [3], [10]]).decision_scores_
+    array([1. , 1. , 2. , 3.5])
     """
 
+    _graphs_held = 1
+
     def score_points(self, work: Workspace) -> Floats:
-        if len(work.reference) == 1:
+        graph, counts = work.survey._uncut.distinct_rows, work.survey._uncut.reference.counts
+        if not (k := min(work.k, len(counts) - 1)):
             return np.ones(1)
-        graph, counts = work.survey.distinct_rows, work.reference.counts
-        k = min(work.k, graph.neighbors.shape[1])
         self._radii = graph.distances[:, k - 1].copy()
         reach = mean_reach(graph, k, counts, counts - 1, self._radii)
         # Only a precomputed matrix that is no metric can put distinct points at distance 0.
@@ -45,29 +99,56 @@ class LOF(NeighborDetector):
         self._densities = 1 / reach
         return outlier_factors(graph.neighbors, k, counts, counts - 1, self._densities, reach)
 
-    def score_queries(self, survey: Survey) -> Floats:
-        graph: Graph = survey.distinct_rows
-        if len(survey.reference) == 1:  # no density to compare with: anything else is as odd as can be
-            return np.full(len(survey.points), np.finfo(float).max)
-        k, counts = graph.neighbors.shape[1], survey.reference.counts
-        copies: Ints = np.zeros(len(survey.points), np.int32)
+    def score_queries(self, survey: CutSurvey) -> Floats:
+        graph, counts = survey._uncut.distinct_rows, self._reference.counts
+        n_queries, k = graph.neighbors.shape
+        if len(counts) == 1:  # there is no density to compare with, so any other row is an outlier
+            return np.full(n_queries, np.finfo(float).max)
+        copies = np.zeros(n_queries, np.int32)
         reach = mean_reach(graph, k, counts, copies, self._radii)
         return outlier_factors(graph.neighbors, k, counts, copies, self._densities, reach)
 
 
 class ODIN(NeighborDetector):
-    """Minus the number of rows that have a row as a neighbour (Hautamäki, Kärkkäinen and Fränti, 2004).
+    """Outlier detection by in-degree: an outlier is a row that few others have as a neighbour.
 
-    Equal rows share their count evenly. For a new row, it counts the fitted rows that have it
-    within their k-th distance.
+    The score is minus the number of rows that have the row among their k nearest.
 
+    Parameters
+    ----------
+    $n_neighbors
+    $metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    Equal rows share their count evenly. The paper scores no new rows; here a new row counts the fitted rows that
+    have it within their k-th distance.
+
+    References
+    ----------
+    Hautamäki, Kärkkäinen and Fränti, "Outlier detection using k-nearest neighbour graph", ICPR, 2004.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import ODIN
     >>> ODIN(n_neighbors=1).fit([[5], [5], [7], [20]]).decision_scores_
     array([-1.5, -1.5, -1. ,  0. ])
     """
 
-    def score_points(self, work: Workspace) -> Floats:
-        self._radii = work.survey.kth_distances(work.k)
-        return -in_degrees(work.survey.rows.neighbors, work.k, work.reference.counts) / work.reference.counts
+    _graphs_held = 1
 
-    def score_queries(self, survey: Survey) -> Floats:
-        return 0.0 - count_reaching(survey.reference, self._radii, self.n_neighbors_, survey.points)
+    def score_points(self, work: Workspace) -> Floats:
+        survey = work.survey._uncut
+        self._radii = survey.kth_distances(work.k)
+        return -in_degrees(survey.rows.neighbors, work.k, survey.reference.counts) / survey.reference.counts
+
+    def score_queries(self, survey: CutSurvey) -> Floats:
+        return 0.0 - count_reaching(self._reference, self._radii, survey.k, survey._uncut.points)

@@ -7,22 +7,43 @@ import numpy as np
 from shiftod.core.arrays import Floats, Ints
 from shiftod.core.cluster.centroids import nearest_centroids
 from shiftod.core.cluster.kmeans import take_steps, weigh
-from shiftod.estimators.clustering import MOST_STEPS, Clusterer
+from shiftod.estimators.clustering.base import MOST_STEPS, Clusterer
 from shiftod.estimators.input.checks import check_count, check_share
 
 
 class ORC(Clusterer):
-    """Cluster by k-means, drop the rows farthest from their centroids, and repeat (Hautamäki et al., 2005).
+    """Outlier removal clustering: run k-means, drop the rows farthest from their centroids, and repeat.
 
-    Dropped rows get the label -1. A cluster's most central row is never dropped.
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        How many clusters to find, from one random start.
+    n_rounds : int, default=10
+        How many times to drop rows.
+    threshold : float, default=0.9
+        A round drops the rows beyond this share of the greatest distance from a row to its centroid.
+    $random_state
+    $n_jobs
 
-    Args:
-        n_clusters: How many clusters to find, from one random start.
-        n_rounds: How many times to drop rows.
-        threshold: A round drops the rows beyond this share of the greatest distance to a centroid.
-        random_state: A seed.
-        n_jobs: How many cores to use; -1 for all.
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Each row's cluster, or -1 if it was dropped.
+    $cluster_centers_
+    $columns
 
+    Notes
+    -----
+    The defaults are ours. A cluster's most central row is never dropped, so no cluster is emptied.
+
+    References
+    ----------
+    Hautamäki, Cherednichenko, Kärkkäinen, Kinnunen and Fränti, "Improving k-means by outlier removal", Scandinavian
+    Conference on Image Analysis, 2005.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import ORC
     >>> ORC(n_clusters=1, n_rounds=1).fit_predict([[0], [1], [2], [9]])
     array([ 0,  0,  0, -1])
     """

@@ -12,12 +12,34 @@ _FEW_COLUMNS = 256  # their covariance is quick to decompose, however few the ro
 
 
 class QUE(TableDetector):
-    """A row's squared distance from the mean, with the directions of most variance weighted up.
+    """Quantum entropy scoring: a row's squared distance from the mean, weighted to the directions of most variance.
 
-    Dong, Hopkins and Li, 2019. An eigenvalue l of the covariance has the weight exp(4 l / max l),
-    and the weights sum to 1. Constant columns are left out of that sum, and count for a new row as directions
-    with no variance. If the squares would not fit in a float, all scores are divided by one power of two.
+    Outliers that pull the same way raise the variance in that direction, so it counts for more. A direction whose
+    variance is v has the weight exp(4 v / max v), and the weights sum to 1. Columns are not rescaled.
 
+    Parameters
+    ----------
+    $contamination
+
+    Attributes
+    ----------
+    $scores
+    $columns
+
+    Notes
+    -----
+    The paper's alpha is fixed at 4, and the weights are exact, not sketched. Constant columns are left out of the
+    weights' sum, and count for a new row as directions with no variance. If the squares would not fit in a float, all
+    scores are divided by one power of two.
+
+    References
+    ----------
+    Dong, Hopkins and Li, "Quantum entropy scoring for fast robust mean estimation and improved outlier detection",
+    NeurIPS, 2019.
+
+    Examples
+    --------
+    >>> from shiftod.baselines import QUE
     >>> QUE().fit([[0, 7], [1, 7], [5, 7]]).decision_scores_
     array([4., 1., 9.])
     """
@@ -40,7 +62,8 @@ class QUE(TableDetector):
             total = weights.sum() or 1
         self._basis, self._least_factor = directions * np.sqrt(weights / total), total**-0.5
         coordinates = self._extended(offsets @ self._basis, offsets)
-        self._unit = self._units.unit / power_unit(np.abs(coordinates).max(initial=0) * self._units.unit, 2)
+        unit = self._units.space.unit
+        self._unit = unit / power_unit(np.abs(coordinates).max(initial=0) * unit, 2)
         return self._scores_of(np.square(coordinates).sum(axis=1))
 
     def score_queries(self, queries: Floats) -> Floats:

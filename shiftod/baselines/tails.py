@@ -21,15 +21,15 @@ def _family(detector: Any) -> str:
 
 
 def tail_scores(detector: Any, rows: Floats) -> Floats:
-    """Sum over the columns the surprise of a row's tail probability, among the fitted rows and that row."""
+    """Sum over the columns minus the log of a row's tail probability, among the fitted rows and that row."""
     scores, size = np.zeros(len(rows)), len(detector.X_train) + 1
-    surprises = -np.log(np.arange(1, size + 1) / size)  # by the number of fitted values in the tail
+    minus_logs = -np.log(np.arange(1, size + 1) / size)  # by the number of fitted values in the tail
     for fitted, values in zip(sorted_columns(detector.X_train), rows.T.copy(), strict=True):
         below = fitted.searchsorted(values)
         up_to = below.copy()
         ties = np.flatnonzero(fitted.take(below, mode="clip") == values)
         up_to[ties] = fitted.searchsorted(values[ties], "right")
-        left, right = surprises[up_to], surprises[size - 1 - below]
+        left, right = minus_logs[up_to], minus_logs[size - 1 - below]
         # The third central moment with the row added, from the fitted ones. Only its sign is used.
         mean = fitted[0] + (fitted - fitted[0]).mean()
         squares, gaps = np.square(fitted - mean), values - mean

@@ -5,29 +5,27 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from shiftod.core.arrays import Flags, Floats, Graph, Ints
-from shiftod.core.metrics.vectors import VectorSpace
+from shiftod.core.arrays import Flags, Floats, Ints
 from shiftod.core.neighbors.distinct import DistinctPoints
 from shiftod.core.neighbors.survey import Survey
 from shiftod.core.neighbors.unique_rows import value_order
-from shiftod.core.norms import EUCLIDEAN
 from shiftod.core.scaling import Scaler, sorted_columns
 from shiftod.core.scores.column_order import ColumnOrder, order_columns
 from shiftod.core.scores.shifting import shift_once
 from shiftod.core.scores.transforms import NormalScores, View, whitening
-from shiftod.estimators.input.checks import check_threads
+from shiftod.estimators.input.checks import auto_k
 from shiftod.estimators.reasons import column_names, column_reasons
 from shiftod.estimators.tabular import TableDetector
+from shiftod.estimators.view_scorer import TOLERANCE, ViewScorer
 from shiftod.runtime.blas import one_blas_thread
 from shiftod.runtime.threads import run_each, spans
 
 _SAMPLE_ROWS = 8192
-_CLOSE_K = 10
+_ISOLATION_K = 10
 _ORDINARY_SHARE = 0.98
 _FARTHEST = 1e60  # in robust units; products of such values still fit in a float
-_SAME = 1e-9
 _ROUNDING = 1e-15  # of a value's size: 0.1 + 0.2 is no departure from 0.3
-_CELLS_AT_ONCE = 2**18
+_VALUES_AT_ONCE = 2**18
 
 
 def _evenly(count: int, most: int) -> Ints:
@@ -36,55 +34,53 @@ def _evenly(count: int, most: int) -> Ints:
     return (2 * np.arange(size) + 1) * count // (2 * size)
 
 
-class _Gauge:
-    """Measures, in one view, the mean step from a row to its k nearest reference rows."""
-
-    def __init__(self, view: View, reference: Floats, k: int, threads: int) -> None:
-        self.view, self.k = view, max(1, min(k, len(reference) - 1))
-        self.reference, _ = DistinctPoints.of(VectorSpace(EUCLIDEAN, threads), view(reference))
-
-    def steps(self, rows: Floats) -> Floats:
-        steps = np.empty(len(rows))
-
-        def average(lines: Ints, found: Graph) -> None:
-            distances = found.distances  # a reference row is not its own neighbour
-            steps[lines] = (distances.sum(axis=1) - np.where(distances[:, 0] < _SAME, 0, distances[:, -1])) / self.k
-
-        self.reference.visit(self.k + 1, average, self.view(rows))
-        return steps
-
-    def calibrate(self, steps: Floats) -> None:
-        self.median = np.median(steps)
-        self.deviation = np.abs(steps - self.median).mean() + _SAME
-
-    def oddness(self, steps: Floats) -> Floats:
-        """Steps on one scale for all views. The asinh keeps any one view from outvoting the rest."""
-        gaps = steps - self.median
-        gaps[np.abs(gaps) < _SAME * self.median] = 0  # where all steps are alike, rounding would be blown up
-        return np.arcsinh(gaps / self.deviation)
-
-
-def _as_they_are(rows: Floats) -> Floats:
-    return rows
-
-
 class AutoShift(TableDetector):
-    """Scores a row by its steps towards the core of the data, in four scalings at once.
+    """An outlier detector for tables of numbers that needs no k and no scaling.
 
-    Pass raw numbers: neither units nor the order of columns matter. Time grows linearly with the rows.
-    A new row is an outlier if it has another value in a column that was constant in the fit.
+    It finds the core of the data, the 80% of the rows that look most ordinary, and scores a row by its mean distance
+    to its nearest rows in that core. No one scaling suits all data, so it measures in four and averages: by each
+    column's range, by its ranks, by the asinh of its robust z-scores, and whitened. A row that is far from even its
+    closest neighbours scores higher still.
 
-    Args:
-        contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
-        n_jobs: How many cores to use; -1 for all. It changes no result.
+    Pass raw numbers: neither units nor the order of columns matter. There is no seed, and time grows linearly with
+    the rows.
 
+    Parameters
+    ----------
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    shifted_ : ndarray of shape (n_rows, n_columns)
+        Where each fitted row shifts to: the mean of its 30 nearest ordinary rows, in the units of X.
+    $columns
+
+    Notes
+    -----
+    The method is this package's own, and docs/autoshift.md describes and measures it. It starts from the mean shift
+    of the paper below, but scores the mean length of the steps to the neighbours, and not the length of their mean.
+
+    A column that is constant in the fit changes no fitted score. A new row with another value there is an outlier.
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import AutoShift
     >>> rows = [[size, 230 + size % 7] for size in range(40)] + [[20, 2400]]
-    >>> AutoShift().fit(rows).explain()[-1][:22]
-    'x1 2400, similar rows '
+    >>> detector = AutoShift().fit(rows)
+    >>> detector.labels_.nonzero()[0]
+    array([40])
+    >>> detector.explain()[40][:21]
+    'x1 2400, similar rows'
     """
 
     # The design's constants. scripts/ablate_auto.py changes one at a time.
-    views: ClassVar[tuple[str, ...]] = ("range", "ranks", "tamed", "whitened")
+    views: ClassVar[tuple[str, ...]] = ("range", "ranks", "asinh", "whitened")
     reference_rows: ClassVar[int] = 256
     neighbor_share: ClassVar[float] = 0.1
     first_share: ClassVar[float] = 0.3
@@ -99,36 +95,43 @@ class AutoShift(TableDetector):
     def shifted_(self) -> Floats:
         """Where each fitted row shifts to: the mean of its nearest ordinary rows."""
         check_is_fitted(self, "labels_")
-        return self._units.restore(self._scaler.restore(self._shift(self._reference.points))).take(
-            self._inverse, axis=0
-        )
+        return self._unscaled(self._shift(self._reference.points)).take(self._inverse, axis=0)
 
     def explain(self, X: Any = None) -> list[str]:
-        """Give a reason for each fitted row, or for each row of X: the columns that move most."""
+        """Say in words how each row differs from the ordinary rows nearest to it.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_new_rows, n_columns), optional
+            New rows. Without it, the fitted rows are explained.
+
+        Returns
+        -------
+        list of str
+            For each row, up to three columns that differ most, each with its value and that of similar rows.
+        """
         check_is_fitted(self, "labels_")
-        points = self._points.take(self._inverse, axis=0) if X is None else self._look_up(X)[0]
-        rows, restore = self._scaled(points), self._units.restore
+        points = self._points[self._inverse] if X is None else self._units.convert(X, self, fitting=False)
+        rows = self._scaled(points)
         ends = self._shift(rows)
         moves = np.abs(rows - ends)
         moves[:, self._constant] = 0  # they have no scale, so a departure there just comes first
-        moves[:, self._constant] = self._departures(points) * (1.5 * moves.max(axis=1, keepdims=True) + _SAME)
-        return column_reasons(
-            restore(points), restore(self._scaler.restore(ends)), moves, column_names(self, rows.shape[1])
-        )
+        moves[:, self._constant] = self._departures(points) * (1.5 * moves.max(axis=1, keepdims=True) + TOLERANCE)
+        return column_reasons(self._units.restore(points), self._unscaled(ends), moves, column_names(self, rows))
 
     @one_blas_thread()
     def fit_points(self, points: Floats, counts: Ints) -> Floats:
-        self._threads = check_threads(self.n_jobs)
+        self._threads = self._units.space.threads
         self._used, mirrors = self._fit_columns(points, counts)
         rows = points.take(self._used, axis=1)
         order = value_order(rows, self._threads)
         rows = self._scaled(rows.take(order, axis=0), self._used)
-        owners = counts[order].cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
-        self._sampled = order[owners]
-        self._fit_sample(rows, owners)
+        sampled = counts[order].cumsum().searchsorted(_evenly(counts.sum(), _SAMPLE_ROWS), "right")
+        self._sampled = order[sampled]
+        self._fit_sample(rows, sampled)
         scores = np.empty(len(rows))
         scores[order] = self._score(rows)
-        if mirrors is not None:  # which of them the sample took was up to the order of columns
+        if mirrors is not None:  # rows that a swap of columns turns into each other share their mean score
             scores = (np.bincount(mirrors[order], scores[order]) / np.bincount(mirrors))[mirrors]
         return scores
 
@@ -136,7 +139,7 @@ class AutoShift(TableDetector):
     def score_queries(self, queries: Floats) -> Floats:
         scores = self._score(self._scaled(queries.take(self._used, axis=1), self._used))
         if (departures := self._departures(queries).sum(axis=1)).any():
-            # With no spread to measure it by, any departure is as odd as can be. No rule's threshold is this high.
+            # With no spread to measure it by, any departure is an outlier. No rule's threshold is this high.
             lowest, leap = self._scores.min(), 3 * np.ptp(self._scores) + 1
             scores = np.where(departures, np.maximum(scores, lowest) + departures * leap, scores)
         return scores
@@ -148,30 +151,35 @@ class AutoShift(TableDetector):
         self._constant = np.flatnonzero(ordered[:, 0] == ordered[:, -1])
         return order_columns(points, counts, ordered) if len(points) > 1 else ColumnOrder(self._constant)
 
-    def _fit_sample(self, rows: Floats, owners: Ints) -> None:
-        """Set up the gauges on the sample `rows[owners]`."""
-        sample = rows[owners]
+    def _fit_sample(self, rows: Floats, sampled: Ints) -> None:
+        """Set up the scorers on the sample `rows[sampled]`."""
+        sample = rows[sampled]
         ordered = sorted_columns(sample)
         standard = Scaler.of_sorted(ordered, "standard")
-        fixed: dict[str, View] = {
+        views: dict[str, View] = {
             "range": Scaler.of_sorted(ordered, "minmax").apply,
             "ranks": NormalScores.of_sorted(ordered).apply,
-            "tamed": np.arcsinh,
+            "asinh": np.arcsinh,
         }
+        calibration = sample[_evenly(len(sample), 4 * self.reference_rows)]
 
-        # A first pass finds the core. Against the core alone, outliers cannot vouch for each other.
-        judged = owners[_evenly(len(owners), 4 * self.reference_rows)]
-        wide = self._fit_gauges(fixed, rows[judged], rows[judged], standard, self.first_share)
-        first = wide.round(9)  # so that rounding, which depends on the units, cannot part a tie
-        is_core = first <= np.quantile(first, self.core_share)
-        core = rows[judged[is_core]]
-        self._fit_gauges(fixed, rows[judged], core, standard, self.neighbor_share)
+        def fit_scorers(core: Floats, share: float) -> Floats:
+            """Set up a scorer for each view against the core, and give the calibration rows' mean scores."""
+            views["whitened"] = whitening(standard, core)
+            reference = core[_evenly(len(core), self.reference_rows)]
+            k = max(3, int(share * len(reference)))
+            self._scorers = [ViewScorer(views[name], reference, k, self._threads) for name in self.views]
+            run_each(lambda scorer: scorer.calibrate(calibration), self._scorers, self._threads)
+            return np.mean([scorer.calibration_scores for scorer in self._scorers], axis=0)
 
-        distinct = rows[np.unique(owners)]
-        self._close = _Gauge(
-            _as_they_are, distinct if len(distinct) > 1 else sample, min(_CLOSE_K, len(distinct) // 3), self._threads
-        )
-        self._close.calibrate(self._close.steps(rows[judged]))
+        # A first pass finds the core. Against the core alone, outliers cannot mask each other.
+        first = fit_scorers(calibration, self.first_share).round(9)  # or the units' rounding could part a tie
+        fit_scorers(calibration[first <= np.quantile(first, self.core_share)], self.neighbor_share)
+
+        distinct = rows[np.unique(sampled)]
+        reference = distinct if len(distinct) > 1 else sample
+        self._isolation = ViewScorer(np.asarray, reference, auto_k(len(distinct), _ISOLATION_K), self._threads)
+        self._isolation.calibrate(calibration)
 
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         survey, inverse, scores = super()._fit(X)
@@ -181,10 +189,8 @@ class AutoShift(TableDetector):
         return Survey(unitless), inverse, scores
 
     def _scratch_rows(self, n_rows: int, width: int) -> int:
-        sampled, judged, reference = (
-            min(n_rows, most) for most in (_SAMPLE_ROWS, 4 * self.reference_rows, self.reference_rows)
-        )
-        return 3 * n_rows + 7 * sampled + 4 * judged + 10 * reference
+        sample, calibration = min(n_rows, _SAMPLE_ROWS), min(n_rows, 4 * self.reference_rows)
+        return 3 * n_rows + 7 * sample + 4 * calibration + 10 * min(n_rows, self.reference_rows)
 
     def _scaled(self, points: Floats, columns: Ints | slice = slice(None)) -> Floats:
         """Rows in robust units. `columns` says which ones they hold."""
@@ -192,50 +198,34 @@ class AutoShift(TableDetector):
         with np.errstate(over="ignore"):
             return Scaler(center[columns], spread[columns]).apply(points).clip(-_FARTHEST, _FARTHEST)
 
+    def _unscaled(self, rows: Floats) -> Floats:
+        """From robust units to the user's."""
+        return self._units.restore(self._scaler.restore(rows))
+
     def _departures(self, points: Floats) -> Flags:
         """Which rows have another value in each column that was constant."""
         values = self._scaler.center[self._constant]
         return np.abs(points[:, self._constant] - values) > _ROUNDING * np.abs(values)
 
-    def _fit_gauges(
-        self, fixed: dict[str, View], judged: Floats, core: Floats, standard: Scaler, share: float
-    ) -> Floats:
-        """Set up a gauge for each view against the core, calibrated on `judged`. Give those rows' oddness."""
-        views = fixed | {"whitened": whitening(standard, core)}
-        reference = core[_evenly(len(core), self.reference_rows)]
-        k = max(3, int(share * len(reference)))
-        self._gauges = [_Gauge(views[name], reference, k, self._threads) for name in self.views]
-        oddness = np.empty((len(self._gauges), len(judged)))
-
-        def calibrate(number: int) -> None:
-            gauge = self._gauges[number]
-            gauge.calibrate(steps := gauge.steps(judged))
-            oddness[number] = gauge.oddness(steps)
-
-        run_each(calibrate, range(len(self._gauges)), self._threads)
-        return oddness.mean(axis=0)
-
     def _score(self, rows: Floats) -> Floats:
         scores = np.empty(len(rows))
 
         def score(span: slice) -> None:
-            oddness = sum(gauge.oddness(gauge.steps(rows[span])) for gauge in self._gauges) / len(self._gauges)
-            # The wide views cannot see a hole between clusters. This term is 0 for all but isolated rows.
-            isolation = np.log(np.maximum(self._close.steps(rows[span]) / (2 * self._close.median + _SAME), 1))
-            scores[span] = oddness + self.isolation_weight * isolation
+            total = sum(scorer.standardized(scorer.mean_distances(rows[span])) for scorer in self._scorers)
+            # With their large k, the views cannot see a hole between clusters. This term is 0 but for isolated rows.
+            spacing = self._isolation.mean_distances(rows[span]) / (2 * self._isolation.median + TOLERANCE)
+            scores[span] = total / len(self._scorers) + self.isolation_weight * np.log(np.maximum(spacing, 1))
 
-        size = min(max(_CELLS_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
+        size = min(max(_VALUES_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
         run_each(score, spans(len(rows), size), self._threads, "Scoring")
         return scores
 
     def _shift(self, rows: Floats) -> Floats:
+        """Move rows in robust units to the mean of their nearest ordinary rows in the sample."""
         scores = self._scores[self._sampled]
         limit = max(scores.min(), min(self.threshold_, np.quantile(scores, _ORDINARY_SHARE)))
-        ordinary = self._sampled[scores <= limit]
-        reference, _ = DistinctPoints.of(
-            self._reference.space, self._reference.points[ordinary].take(self._used, axis=1)
-        )
-        k = max(1, min(30, len(ordinary) // 3))
+        ordinary = self._reference.points[self._sampled[scores <= limit]].take(self._used, axis=1)
+        reference, k = DistinctPoints.of(self._reference.space, ordinary)[0], auto_k(len(ordinary))
         ends = np.zeros(rows.shape)  # a constant column is 0 in robust units
         ends[:, self._used] = shift_once(Survey(reference, k, rows.take(self._used, axis=1), shared=False), k, "mean")
         return ends

@@ -35,6 +35,6 @@ def string_reasons(strings: Array, ends: Array) -> list[str]:
     return [f'moved to "{end}"' if end != string else "" for string, end in zip(strings, ends, strict=True)]
 
 
-def column_names(estimator: object, width: int) -> list[str]:
+def column_names(estimator: object, rows: Floats) -> list[str]:
     """The fitted columns' names, or else x0, x1 and so on, as in scikit-learn."""
-    return list(getattr(estimator, "feature_names_in_", [f"x{column}" for column in range(width)]))
+    return list(getattr(estimator, "feature_names_in_", [f"x{column}" for column in range(rows.shape[1])]))

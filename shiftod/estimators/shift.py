@@ -1,8 +1,4 @@
-"""Mean-shift and medoid-shift outlier detection and filtering.
-
-Yang, Rahardja and Fränti, "Mean-shift outlier detection and filtering", Pattern Recognition 115
-(2021). All rows shift at once, where the authors' program updates them in place, one by one.
-"""
+"""Mean-shift and medoid-shift outlier detection and filtering."""
 
 from typing import Any, ClassVar, Self
 
@@ -12,14 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from shiftod.core.arrays import Array, Floats, Points
 from shiftod.core.neighbors.graphs import sum_over
-from shiftod.core.neighbors.survey import Survey
 from shiftod.core.scores.shifting import LARGEST_KEPT_INDEX, Center, follow
 from shiftod.errors import NotApplicableError, unknown
-from shiftod.estimators.base import NeighborDetector, NeighborEstimator, forget
+from shiftod.estimators.base import NeighborDetector, NeighborEstimator
 from shiftod.estimators.input.checks import check_count
 from shiftod.estimators.input.encodings import encoding_for
 from shiftod.estimators.reasons import column_names, column_reasons, string_reasons
-from shiftod.estimators.workspace import Workspace
+from shiftod.estimators.workspace import CutSurvey, Workspace
 
 
 class _Shifter(NeighborEstimator):
@@ -27,7 +22,7 @@ class _Shifter(NeighborEstimator):
 
     n_iter: int
     center: Center
-    _rereads_search = False
+    _graphs_held = 0
 
     def check_settings(self) -> None:
         check_count("n_iter (iterations)", self.n_iter)
@@ -43,29 +38,21 @@ class _Shifter(NeighborEstimator):
         return int(self.n_iter * n_rows * (2.7 if self.center == "mean" and n_rows <= LARGEST_KEPT_INDEX else 1.5))
 
     def _shift(self, work: Workspace) -> None:
-        shifts = work.shifts(self.center, self.n_iter)
+        shifts = work._shifted(self.center, self.n_iter)
         self._references, self._ends = list(shifts.references), shifts.ends()
 
-    def _follow(self, survey: Survey) -> Points:
-        return follow(survey, self._references, self.n_neighbors_, self.center)
+    def _follow(self, survey: CutSurvey) -> Points:
+        return follow(survey._uncut, self._references, survey.k, self.center)
 
     def _shift_new(self, X: Any) -> Array:
-        decode = self._encoding.decode
-        return self._for_new_rows(X, lambda survey: decode(self._follow(survey)), decode(self._ends))
+        restore = self._encoding.restore
+        return self._for_new_rows(X, lambda survey: restore(self._follow(survey)), lambda ids: restore(self._ends[ids]))
 
 
 class ShiftDetector(_Shifter, NeighborDetector):
-    """Scores a row by how far it is from where it ends up.
+    """Scores a row by how far it is from where it ends up. Its subclasses choose the centre."""
 
-    Args:
-        n_neighbors: k. "auto" is a third of the rows, from 1 to 30.
-        n_iter: How many times to shift.
-        metric: "euclidean", "manhattan" or "cosine"; for medoids also "levenshtein" or "precomputed".
-        contamination: The share of rows to flag, or a rule: "auto", "sd" or "2t".
-        n_jobs: How many cores to use; -1 for all. It changes no result.
-    """
-
-    adds_neighbors: ClassVar[bool] = False
+    _adds_neighbors: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -82,11 +69,25 @@ class ShiftDetector(_Shifter, NeighborDetector):
     def shifted_(self) -> Array:
         """Where each fitted row ended up."""
         check_is_fitted(self, "labels_")
-        return self._encoding.decode(self._ends.take(self._inverse, axis=0))
+        return self._encoding.restore(self._ends).take(self._inverse, axis=0)
 
     def explain(self, X: Any = None) -> list[str]:
-        """Give a reason for each fitted row, or for each row of X: the columns that moved most, or where it moved.
+        """Say in words how each row differs from where it shifts to.
 
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_new_rows, n_columns), optional
+            New rows. Without it, the fitted rows are explained.
+
+        Returns
+        -------
+        list of str
+            For each row, up to three columns that moved most, each with its value and that of similar rows. For
+            strings and precomputed distances, where the row moved to.
+
+        Examples
+        --------
+        >>> from shiftod import MOD
         >>> MOD(n_neighbors=2, n_iter=1).fit([[0, 5], [1, 5], [2, 5], [9, 5]]).explain()[-1]
         'x0 9, similar rows 1.5'
         """
@@ -94,72 +95,225 @@ class ShiftDetector(_Shifter, NeighborDetector):
         ends = self.shifted_ if X is None else self._shift_new(X)
         if self.metric == "precomputed":
             return [f"moved to row {row}" for row in ends]
-        points = self._reference.points.take(self._inverse, axis=0) if X is None else self._encoding.encode(X, self)
-        rows = self._encoding.decode(points)
+        points = self._reference.points[self._inverse] if X is None else self._encoding.convert(X, self, fitting=False)
+        rows = self._encoding.restore(points)
         if rows.ndim == 1:
             return string_reasons(rows, ends)
-        return column_reasons(rows, ends, rows - ends, column_names(self, rows.shape[1]))
+        return column_reasons(rows, ends, rows - ends, column_names(self, rows))
 
     def score_points(self, work: Workspace) -> Floats:
         self._shift(work)
-        self._moves = work.reference.space.distances(work.reference.points, self._ends)
-        return self._score(self._moves, work.survey, work.k)
+        reference = work.survey._uncut.reference
+        self._moves = reference.space.distances(reference.points, self._ends)
+        return self._score(self._moves, work.survey)
 
-    def score_queries(self, survey: Survey) -> Floats:
-        moves = survey.reference.space.distances(survey.points, self._follow(survey))
-        return self._score(moves, survey, self.n_neighbors_)
+    def score_queries(self, survey: CutSurvey) -> Floats:
+        return self._score(self._reference.space.distances(survey._uncut.points, self._follow(survey)), survey)
 
-    def _score(self, moves: Floats, survey: Survey, k: int) -> Floats:
-        if self.adds_neighbors:
-            moves = moves + sum_over(self._moves, survey.rows.neighbors, k)
-        return moves if (unit := survey.reference.space.unit) == 1 else moves * unit
+    def _score(self, moves: Floats, survey: CutSurvey) -> Floats:
+        if self._adds_neighbors:
+            moves = moves + sum_over(self._moves, survey._uncut.rows.neighbors, survey.k)
+        return moves * survey._uncut.reference.space.unit
 
 
 class MOD(ShiftDetector):
-    """Mean-shift outlier detector: rows move to the mean of their neighbours.
+    """Mean-shift outlier detector.
 
-    See `ShiftDetector` for the parameters.
+    Every row moves to the mean of its k nearest neighbours, and this is repeated a few times. A row inside a cluster
+    hardly moves, while an outlier is drawn a long way in. The score is the distance from a row to where it ends up.
 
-    >>> MOD(n_neighbors=2, n_iter=1).fit([[0], [1], [2], [9]]).decision_scores_
+    Parameters
+    ----------
+    $n_neighbors
+    $n_iter
+    $vector_metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $shifted_
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    $shift_notes
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import MOD
+    >>> detector = MOD(n_neighbors=2, n_iter=1, contamination=0.25).fit([[0], [1], [2], [9]])
+    >>> detector.decision_scores_
     array([1.5, 0. , 1.5, 7.5])
+    >>> detector.labels_
+    array([0, 0, 0, 1])
+    >>> detector.predict([[1.2], [30]])
+    array([0, 1])
     """
 
     center: Center = "mean"
 
 
 class DOD(ShiftDetector):
-    """Medoid-shift outlier detector: rows move to the most central of their neighbours.
+    """Medoid-shift outlier detector, for numbers, strings or any distances.
 
-    See `ShiftDetector` for the parameters.
+    Every row moves to the medoid of its k nearest neighbours, and this is repeated a few times. The medoid is the
+    neighbour with the least sum of distances to the others, so no mean is needed. The score is the distance from a
+    row to where it ends up.
 
+    Parameters
+    ----------
+    $n_neighbors
+    $n_iter
+    $metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $shifted_
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    $shift_notes
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import DOD
     >>> DOD(n_neighbors=3, n_iter=1).fit([[0], [1], [2], [9]]).decision_scores_
     array([2., 1., 1., 8.])
+    >>> DOD(n_neighbors=2, metric="levenshtein").fit(["oslo", "oslo", "oslo", "olso"]).explain()[-1]
+    'moved to "oslo"'
     """
 
     center: Center = "medoid"
 
 
 class MODPlus(MOD):
-    """MOD+: a row's MOD score plus those of its neighbours in the original data.
+    """MOD+, the mean-shift outlier detector that also counts how far a row's neighbours move.
 
+    Every row moves to the mean of its k nearest neighbours, and this is repeated a few times. The score is the
+    distance from a row to where it ends up, plus the same distance for each of its neighbours in the original data.
+
+    Parameters
+    ----------
+    $n_neighbors
+    $n_iter
+    $vector_metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $shifted_
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    $shift_notes
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import MODPlus
     >>> MODPlus(n_neighbors=2, n_iter=1).fit([[0], [1], [2], [9]]).decision_scores_
     array([3., 3., 3., 9.])
     """
 
-    adds_neighbors = _rereads_search = True
+    _adds_neighbors, _graphs_held = True, 1
 
 
 class DODPlus(DOD):
-    """DOD+: a row's DOD score plus those of its neighbours in the original data."""
+    """DOD+, the medoid-shift outlier detector that also counts how far a row's neighbours move.
 
-    adds_neighbors = _rereads_search = True
+    Every row moves to the medoid of its k nearest neighbours, the one with the least sum of distances to the others,
+    and this is repeated a few times. The score is the distance from a row to where it ends up, plus the same distance
+    for each of its neighbours in the original data.
+
+    Parameters
+    ----------
+    $n_neighbors
+    $n_iter
+    $metric
+    $contamination
+    $n_jobs
+
+    Attributes
+    ----------
+    $scores
+    $shifted_
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    $shift_notes
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import DODPlus
+    >>> DODPlus(n_neighbors=3, n_iter=1).fit([[0], [1], [2], [3], [9]]).decision_scores_
+    array([ 6.,  6.,  6.,  6., 11.])
+    """
+
+    _adds_neighbors, _graphs_held = True, 1
 
 
 class ShiftFilter(OneToOneFeatureMixin, TransformerMixin, _Shifter):
-    """Cleans data by moving every row to the centre of its neighbours, a few times over.
+    """Clean data by moving every row to the centre of its k nearest neighbours, a few times over.
 
-    `center` is "mean" or "medoid". See `ShiftDetector` for the other parameters.
+    No row is dropped. Outliers are drawn into the clusters, and the clusters tighten, which helps a clusterer that
+    comes next.
 
+    Parameters
+    ----------
+    $n_neighbors
+    $n_iter
+    center : {"mean", "medoid"}, default="mean"
+        Where a row moves to. The medoid is the neighbour with the least sum of distances to the others. Strings and
+        precomputed distances have no mean, and need "medoid".
+    $metric
+    $n_jobs
+
+    Attributes
+    ----------
+    $shifted_
+    $n_neighbors_
+    $columns
+
+    Notes
+    -----
+    $shift_notes
+
+    References
+    ----------
+    $shift_paper
+
+    Examples
+    --------
+    >>> from shiftod import ShiftFilter
     >>> ShiftFilter(n_neighbors=2, n_iter=1).fit_transform([[0], [1], [2], [9]]).ravel()
     array([1.5, 1. , 0.5, 1.5])
     """
@@ -179,25 +333,75 @@ class ShiftFilter(OneToOneFeatureMixin, TransformerMixin, _Shifter):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Shift the rows of X, into `shifted_`. `y` is ignored."""
-        forget(self, "shifted_")
-        work, inverse = self._prepare(X)
-        self._shift(work)
-        self.shifted_ = self._encoding.decode(self._ends.take(inverse, axis=0))
+        """Shift the rows of X, into `shifted_`.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Finite numbers, or what `metric` asks for.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted filter.
+        """
+        self.check_settings()
+        self._forget("shifted_")
+        survey, inverse = self._prepare(X)
+        self._shift(Workspace(CutSurvey(survey, self.n_neighbors_, self._encoding)))
+        self.shifted_ = self._encoding.restore(self._ends).take(inverse, axis=0)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
-        """Fit, and give the shifted rows."""
+        """Fit, and give the shifted rows.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Finite numbers, or what `metric` asks for.
+        y : None
+            Ignored.
+        **fit_params
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns) or (n_rows,)
+            A copy of `shifted_`.
+        """
         return self.fit(X).shifted_.copy()
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names of the columns, which for strings and precomputed distances are one."""
-        check_is_fitted(self, "shifted_")
-        return (
-            np.array(["shifted"], object) if self.shifted_.ndim == 1 else super().get_feature_names_out(input_features)
-        )
-
     def transform(self, X: Any) -> Array:
-        """Shift new rows against the fitted ones. A row equal to a fitted row ends where that did."""
+        """Shift new rows against the fitted ones. A row equal to a fitted row ends where that did.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_new_rows, n_columns)
+            Rows in the same form as the fitted ones.
+
+        Returns
+        -------
+        ndarray of shape (n_new_rows, n_columns) or (n_new_rows,)
+            Where each row ends up, in the form of `shifted_`.
+        """
         check_is_fitted(self, "shifted_")
         return self._shift_new(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of the shifted rows.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The names of the columns of X. They must equal `feature_names_in_`, if that is set.
+
+        Returns
+        -------
+        ndarray of str
+            The names of the columns of X. Strings and precomputed distances give one column, "shifted".
+        """
+        check_is_fitted(self, "shifted_")
+        has_columns = self.shifted_.ndim == 2
+        return super().get_feature_names_out(input_features) if has_columns else np.array(["shifted"], object)

@@ -1,14 +1,22 @@
 """From scores to a threshold. Rows that score above it are outliers."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from shiftod.core.arrays import Floats
+from shiftod.core.arrays import Flags, Floats, Ints
+from shiftod.core.neighbors.survey import Survey
+from shiftod.core.neighbors.unique_rows import value_order
+from shiftod.core.scores.spacing import are_isolated
 from shiftod.errors import InputError
+from shiftod.estimators.input.checks import auto_k
+
+RULES = ["auto", "sd", "2t"]
+_MOST_PROBES = 1500
+_SPACING_K = 10
+_RARE_COUNT, _MOST_RARE_SHARE = 10, 0.1
 
 
 def _three_deviations(ordered: Floats) -> float:
@@ -19,18 +27,10 @@ def _three_deviations(ordered: Floats) -> float:
     return float(low + span * (shares.mean() + 3 * shares.std()))
 
 
-def _two_stage(ordered: Floats) -> float:
-    return _three_deviations(ordered[ordered <= _three_deviations(ordered)])
-
-
 def _top_share(ordered: Floats, share: float) -> float:
     """The highest score below the top share and its ties, or the lowest score."""
     lowest_flagged = ordered[-max(1, int(share * len(ordered) + 0.5))]
     return float(ordered[max(0, ordered.searchsorted(lowest_flagged) - 1)])
-
-
-_SCORE_RULES: dict[str, Callable[[Floats], float]] = {"sd": _three_deviations, "2t": _two_stage}
-RULES = ["auto", *_SCORE_RULES]  # "auto" needs the rows too: see `isolation`
 
 
 def check_contamination(contamination: Any) -> None:
@@ -47,7 +47,8 @@ def find_threshold(scores: Floats, contamination: Any) -> float:
     """Apply a share, or a rule that needs only the scores. Sorting first keeps the order of rows out of it."""
     ordered = np.sort(scores)
     if isinstance(contamination, str):
-        return _SCORE_RULES[contamination](ordered)
+        first = _three_deviations(ordered)
+        return first if contamination == "sd" else _three_deviations(ordered[ordered <= first])
     if not hasattr(contamination, "eval"):
         return _top_share(ordered, contamination)
     try:
@@ -55,3 +56,45 @@ def find_threshold(scores: Floats, contamination: Any) -> float:
     except Exception as error:  # another library's rule can raise anything
         raise InputError(f"The rule {type(contamination).__name__} failed on these scores: {error}") from error
     return _top_share(ordered, count / len(ordered)) if count else float(ordered[-1])
+
+
+def _probed_ranks(count: int) -> Ints:
+    """The top ranks one by one, and lower ones ever more thinly."""
+    if count <= _MOST_PROBES:
+        return np.arange(count)
+    ranks = ((np.arange(_MOST_PROBES) / _MOST_PROBES) ** 3 * count).astype(np.int64)
+    return ranks[np.diff(ranks, prepend=-1) > 0]
+
+
+def _are_singletons(counts: Ints) -> Flags:
+    """In data that repeats itself, such as codes, the rows that are the only ones of their kind.
+
+    Rounded data repeats itself too, but its counts fall off gradually.
+    """
+    is_single, rare_rows = counts == 1, counts[counts <= _RARE_COUNT].sum()
+    return is_single & (rare_rows <= _MOST_RARE_SHARE * counts.sum() and 3 * is_single.sum() >= 2 * rare_rows)
+
+
+def auto_threshold(survey: Survey, scores: Floats) -> float:
+    """Find the rows that are plainly isolated, and cut the points' scores where the flags agree best with them.
+
+    Scores of different detectors share no scale, but the spacing between rows behaves the same in all data. So the
+    rows say how many outliers there are, and the detector says which. With no isolated row, the threshold is the top
+    score. docs/methods.md gives the rule and its measurements.
+    """
+    reference = survey.reference
+    if len(reference) < 2:
+        return float(scores[0])
+    ranked, ranks = value_order(-scores[:, None], reference.space.threads), _probed_ranks(len(reference))
+    ids = ranked[ranks]
+    weights = np.add.reduceat(reference.counts.take(ranked), ranks, dtype=np.int32).astype(float)
+    is_isolated = are_isolated(survey.nearest_distances(ids, auto_k(len(reference), _SPACING_K)), weights)
+    if reference.n_rows > 2 * len(reference):
+        is_isolated |= _are_singletons(reference.counts)[ids]
+    probed = scores.take(ids)
+    gains = np.where(is_isolated, weights, -weights).cumsum()[:-1]
+    gains *= probed[1:] < probed[:-1]  # never cut inside a tie, nor below the lowest score
+    if gains[cut := gains.argmax()] <= 0:
+        return float(probed[0])
+    between = scores.take(ranked[ranks[cut] : ranks[cut + 1] + 1])
+    return float(between[(between < probed[cut]).argmax()])

@@ -13,11 +13,20 @@ _ENTRIES_PER_BLOCK = 2**15
 
 
 class Survey:
-    """The neighbours in a reference, up to `max_k`, of its own points or of new `queries`.
+    """One search among the reference points, and the neighbour graphs that come from it.
 
-    A smaller k's neighbours are the first of a larger one's, as the order has no ties. With
-    `shared`, the search runs once and is kept; otherwise `visit` streams it. With no
-    `max_k`, only `nearest_distances` is of use, and searches for itself.
+    Ties are broken by id, so the neighbours for a smaller k are the first of those for a larger one.
+
+    Parameters
+    ----------
+    reference : DistinctPoints
+        The points that the search looks among.
+    max_k : int
+        The width of the graphs. With 0, only `nearest_distances` is of use, and makes a search of its own.
+    queries : Points or None
+        The rows whose neighbours are looked for. With None, the reference points look for each other.
+    shared : bool
+        Whether to search once and keep the graph. If not, `visit` and `kth_distances` search in blocks.
     """
 
     def __init__(
@@ -27,22 +36,22 @@ class Survey:
 
     @property
     def points(self) -> Points:
-        """Those whose neighbours are listed."""
+        """The queries, each of which has a row in the graphs."""
         return self.reference.points if self.queries is None else self.queries
 
     @cached_property
     def distinct_rows(self) -> Graph:
-        """The nearest other points."""
+        """Each query's nearest other points: `max_k` of them, or all if there are fewer."""
         return self.reference.distinct_graph(self.max_k, self.queries)
 
     @cached_property
     def rows(self) -> Graph:
-        """The nearest other rows, each listed as the id of its point."""
+        """Each query's `max_k` nearest other rows. A point's id is listed once for each of its rows."""
         own_ids = np.arange(len(self.reference), dtype=np.int32) if self.queries is None else None
         return self.reference.with_copies(self.distinct_rows, self.max_k, own_ids, keep=True)
 
     def kth_distances(self, k: int) -> Floats:
-        """The distance to the k-th nearest other row."""
+        """Each query's distance to its k-th nearest other row."""
         if self.shared:
             return self.rows.distances[:, k - 1].copy()
         distances = np.empty(len(self.points))
@@ -50,13 +59,13 @@ class Survey:
         return distances
 
     def nearest_distances(self, ids: Ints, k: int) -> Floats:
-        """The distances from some of the reference's own points to their k nearest other points."""
+        """The distances from some of the reference points to their k nearest other points."""
         if self.shared and self.queries is None and k <= self.max_k:
             return self.distinct_rows.distances[ids, :k]
         return self.reference.distinct_graph(k + 1, self.reference.points.take(ids, axis=0)).distances[:, 1:].copy()
 
     def visit(self, k: int, visit: Visitor) -> None:
-        """As `DistinctPoints.visit`."""
+        """Call `visit(ids, graph)` on blocks of queries, with their k nearest other rows, from several threads."""
         if not self.shared:
             self.reference.visit(k, visit, self.queries)
             return

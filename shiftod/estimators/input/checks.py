@@ -14,6 +14,7 @@ from shiftod.estimators.input.frames import cells_of, column_labels, doubtful_co
 from shiftod.runtime.threads import thread_count
 
 LARGEST_VALUE = 1e300
+NO_ROWS = "X has no rows. Pass at least one."
 _STRINGS_ADVICE = 'For strings, pass metric="levenshtein", to DOD or another detector that needs no mean.'
 
 
@@ -42,12 +43,15 @@ def check_threads(n_jobs: Any) -> int:
     return thread_count(n_jobs)
 
 
+def auto_k(n_rows: int, most: int = 30) -> int:
+    """The k to use when none is given: a third of the rows, from 1 to `most`."""
+    return max(1, min(most, n_rows // 3))
+
+
 def check_k(n_neighbors: Any, n_rows: int) -> int:
     """Resolve `n_neighbors` for a number of rows."""
-    if isinstance(n_neighbors, str) and n_neighbors == "auto":
-        k = max(1, min(30, n_rows // 3))
-    else:
-        k = check_count('n_neighbors (k), if not "auto",', n_neighbors)
+    is_auto = isinstance(n_neighbors, str) and n_neighbors == "auto"
+    k = auto_k(n_rows) if is_auto else check_count('n_neighbors (k), if not "auto",', n_neighbors)
     if k >= n_rows:
         advice = f"Use a k of at most {n_rows - 1}" if n_rows > 1 else "Pass at least 2 rows"
         raise NotApplicableError(f"k={k} neighbours need more than {k} rows, but n_samples={n_rows}. {advice}.")
@@ -134,7 +138,7 @@ def check_numbers(X: Any, estimator: BaseEstimator | None = None, fitting: bool 
         _locate_text(X)
         raise
     if not fitting and not len(values):
-        raise InputError("X has no rows. Pass at least one.")
+        raise InputError(NO_ROWS)
     values = np.require(values, requirements=["C", "W", "A"])  # one signature, so kernels compile once
     if magnitude_range(values.reshape(-1))[1] > LARGEST_VALUE:
         problem = f"Values must be finite, and at most {LARGEST_VALUE:g} in size. Fill the cell, or drop its row."
@@ -151,7 +155,7 @@ def check_strings(X: Any) -> list[str]:
         given = f"has the shape {cells.shape}" if cells.ndim else f"is a {type(X).__name__}"
         raise InputError(f'metric="levenshtein" needs a list or one column of strings, but X {given}.')
     strings = cells.ravel().tolist()
-    if not all(issubclass(kind, str) for kind in set(map(type, strings))):
-        row, cell = next((row, cell) for row, cell in enumerate(strings) if not isinstance(cell, str))
-        raise InputError(f"X has {cell!r:.60} at row {row}, which is not a string. Fill it in, or drop the row.")
+    for row, cell in enumerate(strings):
+        if not isinstance(cell, str):
+            raise InputError(f"X has {cell!r:.60} at row {row}, which is not a string. Fill it in, or drop the row.")
     return strings

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,68 +18,50 @@ from shiftod.core.neighbors.survey import Survey
 from shiftod.core.norms import COSINE, EUCLIDEAN, MANHATTAN
 from shiftod.core.string_search.levenshtein import LONGEST
 from shiftod.errors import InputError, unknown
-from shiftod.estimators.input.checks import check_numbers, check_strings, refuse_first
+from shiftod.estimators.input.checks import NO_ROWS, check_numbers, check_strings, refuse_first
 from shiftod.estimators.input.units import Units
 
 _DIAGONAL_NOISE = 1e-5  # of the largest distance: what a float32 or a product of matrices leaves there
 
 
 class Encoding:
-    """One metric's way with input. `fit` comes first, and settles the space."""
+    """One metric's way with input, and its `space`."""
 
     has_means = True
-    space: Space
 
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Points:
-        """Check the rows to be fitted, and give their points."""
+    def __init__(self, space: Space) -> None:
+        self.space = space
+
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Points:
+        """Check rows, and give them as points. The fitted rows come first, and an estimator records their columns."""
         raise NotImplementedError
 
-    def encode(self, X: Any, estimator: BaseEstimator) -> Points:
-        """Check new rows, and give their points."""
+    def restore(self, points: Points) -> Array:
+        """Give points in the user's terms, in a new array."""
         raise NotImplementedError
 
-    def decode(self, points: Points) -> Array:
-        """Give points in the user's terms."""
-        raise NotImplementedError
-
-    def twins(self, survey: Survey) -> Ints:
-        """The fitted point that each surveyed new one equals, or -1."""
+    def equal_points(self, survey: Survey) -> Ints:
+        """The id of the reference point that each query equals, or -1."""
         return np.where(survey.distinct_rows.distances[:, 0] == 0, survey.distinct_rows.neighbors[:, 0], -1)
 
 
-class NumberEncoding(Encoding):
+class NumberEncoding(Units, Encoding):
     """Rows of numbers under a norm."""
 
-    def __init__(self, norm: int, threads: int) -> None:
-        self.norm, self.threads = norm, threads
-
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Floats:
-        self.units = Units()
-        points = self.units.fit(X, check_numbers(X, estimator))
-        self.space = VectorSpace(self.norm, self.threads, self.units.unit)
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Floats:
+        points = super().convert(X, estimator, fitting)
+        self.space.unit = self.unit
         return points
-
-    def encode(self, X: Any, estimator: BaseEstimator) -> Floats:
-        return self.units.convert(X, check_numbers(X, estimator, fitting=False))
-
-    def decode(self, points: Floats) -> Floats:
-        return self.units.restore(points)
 
 
 class DirectionEncoding(Encoding):
     """Rows of numbers whose lengths do not matter. They come back as unit vectors."""
 
-    def __init__(self, threads: int) -> None:
-        self.space = DirectionSpace(COSINE, threads)
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Floats:
+        return directions(check_numbers(X, estimator, fitting))
 
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Floats:
-        return directions(check_numbers(X, estimator))
-
-    def encode(self, X: Any, estimator: BaseEstimator) -> Floats:
-        return directions(check_numbers(X, estimator, fitting=False))
-
-    def decode(self, points: Floats) -> Floats:
-        return points[:, :-1]
+    def restore(self, points: Floats) -> Floats:
+        return points[:, :-1].copy()
 
 
 class StringEncoding(Encoding):
@@ -88,24 +69,16 @@ class StringEncoding(Encoding):
 
     has_means = False
 
-    def __init__(self, threads: int) -> None:
-        self.space = StringSpace(threads)
-
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Strings:
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Strings:
         strings = [unicodedata.normalize("NFC", string) for string in check_strings(X)]
-        if max(map(len, strings), default=0) > LONGEST:
-            row = next(row for row, string in enumerate(strings) if len(string) > LONGEST)
-            raise InputError(
-                f"X has {len(strings[row]):,} characters at row {row}, and the limit is {LONGEST:,}. Shorten it."
-            )
+        if not fitting and not strings:
+            raise InputError(NO_ROWS)
+        for row, length in enumerate(map(len, strings)):
+            if length > LONGEST:
+                raise InputError(f"X has {length:,} characters at row {row}, and the limit is {LONGEST:,}. Shorten it.")
         return pool_strings(strings)
 
-    def encode(self, X: Any, estimator: BaseEstimator) -> Strings:
-        if not len(points := self.fit(X, None)):
-            raise InputError("X has no rows. Pass at least one.")
-        return points
-
-    def decode(self, points: Strings) -> Array:
+    def restore(self, points: Strings) -> Array:
         return points.pool.strings[points.ids]
 
 
@@ -114,19 +87,14 @@ class MatrixEncoding(Encoding):
 
     has_means = False
 
-    def __init__(self, threads: int) -> None:
-        self.space = MatrixSpace(threads)
-
-    @staticmethod
-    def _checked(X: Any, distances: Floats) -> Floats:
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Rows:
+        distances = check_numbers(X, estimator, fitting)
         if distances.min(initial=0) < 0:
-            raise refuse_first(
-                X, distances, distances < 0, "Negative values in data are no distances. Clip or mend them."
-            )
-        return distances
-
-    def fit(self, X: Any, estimator: BaseEstimator | None) -> Rows:
-        distances = self._checked(X, check_numbers(X, estimator))
+            problem = "Negative values in data are no distances. Clip or mend them."
+            raise refuse_first(X, distances, distances < 0, problem)
+        if not fitting:
+            rows = np.arange(len(distances))
+            return Pooled(MatrixPool(distances, rows, False), rows.astype(np.int32))
         if distances.shape[0] != distances.shape[1]:
             shape = "{} rows and {} columns".format(*distances.shape)
             raise InputError(f'metric="precomputed" needs a square matrix of distances, but X has {shape}.')
@@ -139,31 +107,26 @@ class MatrixEncoding(Encoding):
             np.fill_diagonal(distances, 0)
         return pool_matrix(distances, self.space.threads)
 
-    def encode(self, X: Any, estimator: BaseEstimator) -> Rows:
-        distances = self._checked(X, check_numbers(X, estimator, fitting=False))
-        lines = np.arange(len(distances))
-        return Pooled(MatrixPool(distances, lines, False), lines.astype(np.int32))
-
-    def decode(self, points: Rows) -> Ints:
+    def restore(self, points: Rows) -> Ints:
         return points.pool.rows[points.ids]
 
-    def twins(self, survey: Survey) -> Ints:
-        """A distance of 0 proves nothing in a matrix that is no metric, so compare whole lines."""
-        fitted, rows = survey.reference.points.pool.distances, self.decode(survey.reference.points)
-        twins = np.full(len(survey.points), -1)
-        for line, query in enumerate(survey.points.pool.distances[survey.points.ids]):
+    def equal_points(self, survey: Survey) -> Ints:
+        """A distance of 0 proves nothing in a matrix that is no metric, so compare whole rows."""
+        fitted, rows = survey.reference.points.pool.distances, self.restore(survey.reference.points)
+        ids = np.full(len(survey.points), -1)
+        for place, query in enumerate(survey.points.pool.distances[survey.points.ids]):
             for point in np.flatnonzero(query[rows] == self._diagonal[rows]):
                 if set(np.flatnonzero(fitted[rows[point]] != query)) <= {rows[point]}:
-                    twins[line] = point
-        return twins
+                    ids[place] = point
+        return ids
 
 
 _ENCODINGS: dict[str, Callable[[int], Encoding]] = {
-    "euclidean": partial(NumberEncoding, EUCLIDEAN),
-    "manhattan": partial(NumberEncoding, MANHATTAN),
-    "cosine": DirectionEncoding,
-    "levenshtein": StringEncoding,
-    "precomputed": MatrixEncoding,
+    "euclidean": lambda threads: NumberEncoding(VectorSpace(EUCLIDEAN, threads)),
+    "manhattan": lambda threads: NumberEncoding(VectorSpace(MANHATTAN, threads)),
+    "cosine": lambda threads: DirectionEncoding(DirectionSpace(COSINE, threads)),
+    "levenshtein": lambda threads: StringEncoding(StringSpace(threads)),
+    "precomputed": lambda threads: MatrixEncoding(MatrixSpace(threads)),
 }
 
 

@@ -20,10 +20,8 @@ def _typed_frame(X: Any) -> nw.DataFrame[Any] | None:
 
 
 def column_labels(X: Any) -> list[Any]:
-    """A frame's labels. An array has none."""
-    return list(
-        X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", [])
-    )  # PyArrow's are the data
+    """A frame's labels. An array has none, and PyArrow's `columns` are the data."""
+    return list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", []))
 
 
 def numpy_types(X: Any) -> list[Any]:

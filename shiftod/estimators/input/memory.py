@@ -62,11 +62,8 @@ def memory_limit() -> int:
     held = psutil.Process().memory_info().rss
     memory, swap, both = psutil.virtual_memory().available, psutil.swap_memory().free, math.inf
     for group in _control_groups():
-        memory = min(
-            memory,
-            _room(group, "memory.max", "memory.current", held),
-            _room(group, "memory.limit_in_bytes", "memory.usage_in_bytes", held),
-        )
+        memory = min(memory, _room(group, "memory.max", "memory.current", held))
+        memory = min(memory, _room(group, "memory.limit_in_bytes", "memory.usage_in_bytes", held))
         swap = min(swap, _bytes_in(group / "memory.swap.max", math.inf) - _bytes_in(group / "memory.swap.current", 0))
         both = min(both, _room(group, "memory.memsw.limit_in_bytes", "memory.memsw.usage_in_bytes", held))
     return int(max(0, min(max(0, memory) + max(0, swap), both)))

@@ -5,10 +5,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from shiftod.core.arrays import Array, Floats
 from shiftod.core.magnitudes import magnitude_range
-from shiftod.estimators.input.checks import refuse_first
+from shiftod.estimators.input.checks import check_numbers, refuse_first
 from shiftod.estimators.input.frames import column_of, numpy_types
 
 _EXACT_INTEGERS = 2.0**53
@@ -18,36 +19,27 @@ _WIDEST_RATIO = 1e240
 
 
 class Units:
-    """Ordinary data passes through untouched. X is what the user passed, and `values` its floats.
+    """Checks rows of numbers, and converts them. Ordinary data passes through untouched.
 
-    Integers too long for a float lose a common offset first, and values whose squares would
-    overflow or vanish are scaled by a power of two. Neither changes a distance.
+    Integers too long for a float lose a common offset first, and values whose squares would overflow or vanish are
+    divided by a power of two, the `unit`. Neither changes which rows are nearest.
     """
 
-    def __init__(self) -> None:
-        self.origins: dict[int, Any] = {}
-        self.unit = 1.0
-
-    def fit(self, X: Any, values: Floats) -> Floats:
-        """Choose the units, and convert the values."""
+    def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Floats:
+        """Check rows, and convert them. The fitted rows come first, and decide the units."""
+        values = check_numbers(X, estimator, fitting)
+        if not fitting:
+            return self._scaled(X, self._centered(X, values))
         least, greatest = magnitude_range(values.reshape(-1))
         is_extreme = least < 1 / _PLAIN_RANGE or greatest > _PLAIN_RANGE
-        if is_extreme or greatest >= _EXACT_INTEGERS or any(kind is np.dtype(np.longdouble) for kind in numpy_types(X)):
-            self.origins = dict(_origins(X, values))
-            values = self._centered(X, values)
-        if not is_extreme:
-            return values
-        self.unit = _choose_unit(X, values)
-        return self._scaled(X, values)
-
-    def convert(self, X: Any, values: Floats) -> Floats:
-        """Convert new rows."""
-        return self._scaled(X, self._centered(X, values))
+        is_long = greatest >= _EXACT_INTEGERS or any(kind is np.dtype(np.longdouble) for kind in numpy_types(X))
+        self.origins = dict(_origins(X, values)) if is_extreme or is_long else {}
+        values = self._centered(X, values)
+        self.unit = _choose_unit(X, values) if is_extreme else 1.0
+        return self._scaled(X, values) if is_extreme else values
 
     def restore(self, points: Floats) -> Floats:
-        """Convert back."""
-        if self.unit == 1 and not self.origins:
-            return points
+        """Convert back, into a new array."""
         values = points * self.unit
         for column, origin in self.origins.items():
             values[:, column] += float(origin)

@@ -1,0 +1,1 @@
+"""The clusterers, and the centroid index that compares their results."""

@@ -1,0 +1,82 @@
+"""The text that several estimators' docstrings share. A docstring takes a block by writing its name on a line.
+
+$n_neighbors
+n_neighbors : int or "auto", default="auto"
+    k, the number of nearest other rows that count as a row's neighbours. It must be below the number of rows.
+    "auto" is a third of the rows, but at least 1 and at most 30.
+
+$n_iter
+n_iter : int, default=3
+    How many times the rows shift.
+
+$metric
+metric : {"euclidean", "manhattan", "cosine", "levenshtein", "precomputed"}, default="euclidean"
+    The distance. Columns are not rescaled, so put a scaler in front if their units differ. With "levenshtein", X is
+    a list or one column of strings. With "precomputed", X is a square matrix of distances, and a new row holds its
+    distances to the fitted rows.
+
+$vector_metric
+metric : {"euclidean", "manhattan", "cosine"}, default="euclidean"
+    The distance. Columns are not rescaled, so put a scaler in front if their units differ.
+
+$contamination
+contamination : float, {"auto", "sd", "2t"} or a PyThresh object, default="auto"
+    How `threshold_` is set. It changes no score. "auto" flags about as many rows as lie plainly apart from the rest,
+    which in clean data is none. A number between 0 and 1 flags that share of the rows, and their ties. "sd" flags
+    the scores over 3 standard deviations above the mean, and "2t" applies that rule again to the remaining scores.
+
+$n_jobs
+n_jobs : int or None, default=-1
+    How many cores to use: -1 for all, -2 for all but one, None for one. It changes no result.
+
+$random_state
+random_state : int, numpy.random.RandomState or None, default=None
+    The seed. For a given seed, the order of the rows does not change the result.
+
+$scores
+decision_scores_ : ndarray of shape (n_rows,)
+    The fitted rows' scores. Higher is more outlying, and equal rows score alike.
+threshold_ : float
+    The score above which a row is an outlier.
+labels_ : ndarray of shape (n_rows,)
+    1 for each fitted row that is an outlier, else 0.
+
+$n_neighbors_
+n_neighbors_ : int
+    The k that was used.
+
+$shifted_
+shifted_ : ndarray of shape (n_rows, n_columns) or (n_rows,)
+    Where each fitted row ended up: a row in the units of X, a unit vector under "cosine", a string under
+    "levenshtein", or the number of a fitted row under "precomputed".
+
+$cluster_centers_
+cluster_centers_ : ndarray of shape (n_clusters, n_columns)
+    The clusters' centroids, in the units of X.
+
+$columns
+n_features_in_ : int
+    The number of columns in the fit. It is not set for strings.
+feature_names_in_ : ndarray of shape (n_features_in_,)
+    The columns' names. It is set only if X was a frame of numbers whose labels are all strings.
+
+$shift_notes
+All rows shift at once, where the authors' program moves them one by one, so the order of the rows changes no result.
+Neighbours at the same distance are taken in order of value. A new row shifts against the fitted rows' positions at
+each step, and moves none of them.
+
+$shift_paper
+Yang, Rahardja and Fränti, "Mean-shift outlier detection and filtering", Pattern Recognition 115, 107874, 2021.
+
+"""
+
+import re
+from inspect import cleandoc
+from string import Template
+
+_BLOCKS = dict(re.findall(r"^\$(\w+)\n(.*?)\n\n", __doc__ or "", re.MULTILINE | re.DOTALL))  # python -OO leaves none
+
+
+def fill_in(docstring: str) -> str:
+    """Replace each `$name` in a docstring by that block of shared text."""
+    return Template(cleandoc(docstring)).substitute(_BLOCKS)
