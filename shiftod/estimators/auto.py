@@ -183,9 +183,8 @@ class AutoShift(TableDetector):
 
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         survey, inverse, scores = super()._fit(X)
-        reference = survey.reference
         # The threshold measures spacing, which needs the columns on one scale.
-        unitless = DistinctPoints(reference.space, self._scaled(reference.points), reference.counts)
+        unitless = DistinctPoints(self._units.space, self._scaled(self._points), survey.reference.counts)
         return Survey(unitless), inverse, scores
 
     def _scratch_rows(self, n_rows: int, width: int) -> int:

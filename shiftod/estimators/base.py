@@ -54,8 +54,8 @@ class NeighborEstimator(Estimator):
 
     def _for_new_rows(self, X: Any, compute: Callable[[CutSurvey], Array], fitted: Callable[[Ints], Array]) -> Array:
         """Compute a result for each new row. One that equals a reference point gets `fitted` of that point's id."""
-        queries, empty = self._encoding.convert(X, self, fitting=False), fitted(np.empty(0, int))
-        results = np.empty((len(queries), *empty.shape[1:]), empty.dtype)
+        queries = self._encoding.convert(X, self, fitting=False)
+        results = fitted(np.zeros(len(queries), int))  # for the shape and type alone
         for span in spans(len(queries), _NEW_ENTRIES_AT_ONCE // self.n_neighbors_):
             survey = Survey(self._reference, self.n_neighbors_, queries[span])
             ids = self._encoding.equal_points(survey)

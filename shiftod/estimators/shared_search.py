@@ -1,7 +1,7 @@
 """One search for many detectors and many k."""
 
 from collections.abc import Iterable
-from copy import copy, deepcopy
+from copy import deepcopy
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -25,7 +25,7 @@ class SharedSearch:
     """
 
     def __init__(self, X: Any, ks: Iterable[Any], metric: str, threads: int, kept_per_k: int = 0) -> None:
-        self._encoding = encoding_for(metric, threads)
+        self.metric, self._encoding = metric, encoding_for(metric, threads)
         rows = self._encoding.convert(X, None, fitting=True)
         self.ks = [check_k(k, len(rows)) for k in ks]
         if not self.ks:
@@ -50,10 +50,12 @@ class SharedSearch:
 
     def scores(self, detector: NeighborDetector, work: Workspace) -> Floats:
         """What `decision_scores_` would be after a fit with the workspace's k. The detector itself is not changed."""
-        fitted, state = copy(detector), vars(detector) | self._columns
+        if detector.metric != self.metric:
+            raise InputError(f'{detector!r} has metric="{detector.metric}", but the search has "{self.metric}".')
         # A deep copy of everything, or scikit-learn's clone, would take longer than KNN's scores do.
-        mutable = {name: deepcopy(value) for name, value in state.items() if not isinstance(value, str | int | float)}
-        fitted.__dict__.update(state | mutable, n_neighbors=work.k, n_neighbors_=work.k)
+        fitted = object.__new__(type(detector))
+        for name, value in (vars(detector) | self._columns | {"n_neighbors": work.k, "n_neighbors_": work.k}).items():
+            fitted.__dict__[name] = value if isinstance(value, str | int | float) else deepcopy(value)
         fitted.check_settings()
         scores = fitted.score_points(Workspace(CutSurvey(self._survey, work.k, self._encoding), after=work))
         return fitted._one_each(scores, len(self._survey.reference)).take(self._inverse)

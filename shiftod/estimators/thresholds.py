@@ -21,9 +21,7 @@ _RARE_COUNT, _MOST_RARE_SHARE = 10, 0.1
 
 def _three_deviations(ordered: Floats) -> float:
     low, span = ordered[0], ordered[-1] - ordered[0]
-    if not span:
-        return float(low)
-    shares = (ordered - low) / span  # squares of the scores themselves could overflow
+    shares = (ordered - low) / (span or 1)  # squares of the scores themselves could overflow
     return float(low + span * (shares.mean() + 3 * shares.std()))
 
 
@@ -38,9 +36,8 @@ def check_contamination(contamination: Any) -> None:
     is_share = isinstance(contamination, Real) and 0 < float(contamination) < 1
     is_rule = contamination in RULES if isinstance(contamination, str) else hasattr(contamination, "eval")
     if not is_share and not is_rule:
-        raise InputError(
-            f"contamination must be a share between 0 and 1, or one of {', '.join(RULES)}, not {contamination!r}."
-        )
+        rules = ", ".join(RULES)
+        raise InputError(f"contamination must be a share between 0 and 1, or one of {rules}, not {contamination!r}.")
 
 
 def find_threshold(scores: Floats, contamination: Any) -> float:

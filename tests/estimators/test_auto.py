@@ -120,7 +120,7 @@ def test_new_rows_are_scored_and_explained():
     assert detector.explain()[:5] == detector.explain(X[:5])
 
 
-def test_a_tight_group_of_outliers_cannot_vouch_for_itself():
+def test_a_tight_group_of_outliers_cannot_mask_itself():
     X = sample("gaussian", 1000, 5)
     X[:120] = X[:120] * 0.01 + 4
     assert (AutoShift().fit(X).decision_scores_.argsort()[-150:] < 120).sum() == 120

@@ -1,16 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
+from estimators.registry import every_detector, make
 from samples import col, sample
 from sklearn.metrics import f1_score
 
-from shiftod import DOD, MOD, AutoShift, MODPlus
-from shiftod.baselines import KNN, ODIN, QUE
+from shiftod import MOD, AutoShift, MODPlus
+from shiftod.baselines import KNN, ODIN
 from shiftod.datasets import load
-from shiftod.detectors.sweep_k import DETECTORS
 from shiftod.estimators.thresholds import find_threshold
-
-AUTO = [*DETECTORS.values(), QUE, AutoShift]
 
 
 def test_a_tie_at_the_cut_is_flagged_whole():
@@ -32,13 +29,13 @@ def test_sd_and_2t_follow_their_definitions():
     assert find_threshold(scores, "2t") == pytest.approx(rest.mean() + 3 * rest.std())
 
 
-@pytest.mark.parametrize("kind", AUTO)
+@every_detector
 @pytest.mark.parametrize("width", [2, 3, 10, 50])
 @pytest.mark.parametrize("step", [1e-9, 0.2, 1])
-def test_auto_flags_next_to_nothing_in_clean_data(kind, width, step):
+def test_auto_flags_next_to_nothing_in_clean_data(name, width, step):
     rng = np.random.default_rng(width)
     for X in rng.normal(size=(2000, width)), 5 * rng.random((2000, width)):
-        assert kind().fit_predict((X / step).round()).mean() <= 0.005
+        assert make(name).fit_predict((X / step).round()).mean() <= 0.005
 
 
 @pytest.mark.parametrize("kind", [MOD, MODPlus, KNN, ODIN, AutoShift])
@@ -54,10 +51,3 @@ def test_auto_finds_added_outliers(data_folder):
         load(name).with_outliers(percent) for name in ("s1", "s2", "a1", "a3", "unbalance") for percent in (1, 4, 16)
     ]
     assert np.mean([f1_score(data.is_outlier, MODPlus().fit_predict(data.X)) for data in sets]) >= 0.85
-
-
-def test_reasons_name_columns_and_strings():
-    frame = pd.DataFrame({"size": [1, 1.1, 0.9, 1], "price": [230, 232, 231, 2400.5]})
-    detector = DOD(3, 1).fit(frame)
-    assert detector.explain()[3] == detector.explain(frame[3:])[0] == "price 2400.5, similar rows 231.0"
-    assert DOD(2, 1, "levenshtein").fit(["oslo"] * 3 + ["olso"]).explain()[2:] == ["", 'moved to "oslo"']

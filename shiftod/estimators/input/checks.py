@@ -86,9 +86,8 @@ def _locate_text(X: Any) -> None:
             place = f"X has {cell!r:.60} at {cell_name(X, row, column)}, which is not a number"
             if isinstance(cell, dict | list):
                 raise TypeError(f"{place}: {error}") from None
-            raise InputError(
-                f"{place}. Mend the cell, or leave out its column. {_STRINGS_ADVICE * (cells.shape[1] == 1)}".strip()
-            ) from None
+            advice = f" {_STRINGS_ADVICE}" if cells.shape[1] == 1 else ""
+            raise InputError(f"{place}. Mend the cell, or leave out its column.{advice}") from None
 
 
 def _check_column_order(estimator: BaseEstimator, X: Any, fitting: bool) -> None:

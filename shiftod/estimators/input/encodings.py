@@ -27,10 +27,9 @@ _DIAGONAL_NOISE = 1e-5  # of the largest distance: what a float32 or a product o
 class Encoding:
     """One metric's way with input, and its `space`."""
 
-    has_means = True
-
     def __init__(self, space: Space) -> None:
         self.space = space
+        self.has_means = isinstance(space, VectorSpace)
 
     def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Points:
         """Check rows, and give them as points. The fitted rows come first, and an estimator records their columns."""
@@ -67,8 +66,6 @@ class DirectionEncoding(Encoding):
 class StringEncoding(Encoding):
     """Strings, compared and given back in Unicode's composed form, NFC."""
 
-    has_means = False
-
     def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Strings:
         strings = [unicodedata.normalize("NFC", string) for string in check_strings(X)]
         if not fitting and not strings:
@@ -84,8 +81,6 @@ class StringEncoding(Encoding):
 
 class MatrixEncoding(Encoding):
     """A square matrix of distances, or new rows' distances to the fitted ones. Points come back as row numbers."""
-
-    has_means = False
 
     def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Rows:
         distances = check_numbers(X, estimator, fitting)

@@ -6,12 +6,12 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from estimators.registry import DETECTORS
 from samples import sample
 
 from shiftod import DOD, MOD, ShiftFilter, kneighbors, sweep_k
 from shiftod.baselines import KNN, ODIN
 from shiftod.datasets import load
-from shiftod.detectors.sweep_k import DETECTORS
 
 MEANLESS = ["dod", "dod_plus", "knn", "lof", "odin"]
 TOY = load("toy_words").X

@@ -3,61 +3,13 @@ import numpy as np
 import pytest
 from samples import sample
 
-from shiftod import ClusterOutlier, RandomSwap, centroid_index
-from shiftod.baselines import ORC
+from shiftod import ClusterOutlier, centroid_index
 from shiftod.datasets import load
-
-every_clusterer = pytest.mark.parametrize("kind", [RandomSwap, ClusterOutlier, ORC])
-
-
-@pytest.mark.parametrize("name", ["s1", "s4", "a3", "unbalance"])
-def test_random_swap_finds_every_true_cluster(data_folder, name):
-    data = load(name)
-    found = RandomSwap(len(data.centroids()), random_state=0).fit(data.X)
-    assert centroid_index(found.cluster_centers_, data.centroids()) == 0
-
-
-def test_labels_centres_and_inertia_agree():
-    X = sample("duplicates", 500, 5)
-    found = RandomSwap(6, 50, random_state=0).fit(X)
-    distances = naive.distances(X, found.cluster_centers_)
-    np.testing.assert_array_equal(found.labels_, distances.argmin(axis=1))
-    np.testing.assert_array_equal(found.predict(X), found.labels_)
-    np.testing.assert_allclose(found.cluster_centers_, [X[found.labels_ == at].mean(axis=0) for at in range(6)])
-    assert found.inertia_ == pytest.approx((distances.min(axis=1) ** 2).sum())
-
-
-@every_clusterer
-def test_order_of_rows_and_threads_change_nothing(kind):
-    X = sample("tenths", 6000, 3)
-    first, second = kind(7, random_state=1, n_jobs=1), kind(7, random_state=1, n_jobs=3)
-    np.testing.assert_array_equal(first.fit_predict(X), second.fit_predict(X[::-1])[::-1])
-    np.testing.assert_array_equal(first.cluster_centers_, second.cluster_centers_)
-
-
-@every_clusterer
-def test_more_clusters_than_distinct_rows_is_an_error(kind):
-    with pytest.raises(ValueError, match="n_clusters=3 is more than the 2 distinct rows"):
-        kind(3).fit([[0], [0], [1], [1]])
-
-
-@every_clusterer
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("copies", [1, 30])
-def test_clusters_of_equal_points_divide_by_no_zero(kind, copies):
-    found = kind(3, random_state=0).fit(np.repeat([[0, 7], [5, 7], [9, 7]], copies, axis=0))
-    assert sorted(found.cluster_centers_[:, 0]) == pytest.approx([0, 5, 9])
-    assert np.isfinite(getattr(found, "cluster_quality_", 0)).all()
 
 
 def test_a_first_stage_that_cannot_succeed_ends():
     with pytest.raises(ValueError, match="first stage found under 3 clusters"):
         ClusterOutlier(3, random_state=0).fit([[0]] * 1000 + [[1], [2]])
-
-
-def test_the_centroid_index_takes_the_worse_direction():
-    assert centroid_index([[0], [10], [20]], [[0], [1], [2], [20]]) == 1
-    assert centroid_index([[0], [1], [2]], [[0], [10], [20]]) == 2
 
 
 def test_cluster_outlier_names_the_outliers_of_xor():

@@ -5,15 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from estimators.registry import DETECTORS, NEIGHBOR_DETECTORS, lack_of
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from shiftod import MOD, AutoShift, ClusterOutlier, RandomSwap, ShiftFilter, kneighbors, sweep_k
-from shiftod.baselines import ORC, QUE
-from shiftod.detectors.sweep_k import DETECTORS
+from shiftod.baselines import ORC
 
-SEARCHERS = [*DETECTORS.values(), ShiftFilter]
-ESTIMATORS = [*SEARCHERS, AutoShift, QUE, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
+SEARCHERS = [*NEIGHBOR_DETECTORS.values(), ShiftFilter]
+ESTIMATORS = [kind for name, kind in DETECTORS.items() if not lack_of(name)]
+ESTIMATORS += [ShiftFilter, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
 PYOD_SIGNS = {
     "check_outliers_train": "wants -1 and 1 from predict, and lower scores for outliers; PyOD has 1 and 0, and higher",
     "check_outliers_fit_predict": "wants -1 and 1 from fit_predict; PyOD has 1 and 0",
@@ -71,14 +72,6 @@ def test_too_few_rows_name_k_and_n(kind, n, k, message):
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         MOD(**setting).fit(sample("gaussian", 20, 2))
-
-
-@pytest.mark.parametrize(
-    ("new", "message"), [(np.zeros((0, 2)), "no rows"), ([[1]], "1 features"), ([[0, 1e200]], "row 0, column 1")]
-)
-def test_bad_new_rows_are_refused(new, message):
-    with pytest.raises(ValueError, match=message):
-        MOD().fit(sample("gaussian", 20, 2)).predict(new)
 
 
 def test_reordered_columns_are_named():

@@ -1,0 +1,48 @@
+"""Every detector of ours that has a config. The shared tests take their lists from here, and so cover a new one."""
+
+from importlib.resources import files
+from pkgutil import resolve_name
+
+import pytest
+from omegaconf import OmegaConf
+
+from shiftod.errors import NotApplicableError
+from shiftod.estimators.base import NeighborDetector
+from shiftod.estimators.detector import Detector
+
+
+def _configured_detectors():
+    names = {}
+    for path in sorted((files("shiftod") / "configs/detector").glob("*.yaml")):
+        target = OmegaConf.load(path).get("_target_", "")
+        if target.startswith("shiftod.") and issubclass(kind := resolve_name(target), Detector):
+            names.setdefault(kind, path.stem)  # a class may have several configs
+    return {name: kind for kind, name in names.items()}
+
+
+DETECTORS = _configured_detectors()
+NEIGHBOR_DETECTORS = {name: kind for name, kind in DETECTORS.items() if issubclass(kind, NeighborDetector)}
+
+
+def make(name, **settings):
+    """A seeded detector, with those of the settings that it has."""
+    detector = DETECTORS[name]()
+    settings = {"random_state": 0} | settings
+    return detector.set_params(**{key: value for key, value in settings.items() if key in detector.get_params()})
+
+
+def lack_of(name):
+    """Why a detector cannot run here, as without an optional library, or else an empty string."""
+    try:
+        make(name).check_settings()
+    except NotApplicableError as error:
+        return str(error)
+    return ""
+
+
+def _for_each(names):
+    cases = [pytest.param(name, marks=pytest.mark.skipif(bool(lack_of(name)), reason=lack_of(name))) for name in names]
+    return pytest.mark.parametrize("name", cases)
+
+
+every_detector, every_neighbor_detector = _for_each(DETECTORS), _for_each(NEIGHBOR_DETECTORS)
