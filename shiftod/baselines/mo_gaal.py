@@ -77,6 +77,9 @@ class MOGAAL(TableDetector):
         with _TORCH_SEED, torch.random.fork_rng(devices=[]), patch.object(mo_gaal, "print", create=True):
             torch.manual_seed(self.random_state)
             self.detector_ = mo_gaal.MO_GAAL(self.k, self.stop_epochs).fit(rows)
+        # PyOD's network is of a local class, which pickle cannot find. This is the same one in torch's own.
+        hidden, output = self.detector_.discriminator.children()
+        self.detector_.discriminator = torch.nn.Sequential(hidden, torch.nn.ReLU(), output, torch.nn.Sigmoid())
         return self.score_queries(points)
 
     def score_queries(self, queries: Floats) -> Floats:

@@ -100,8 +100,8 @@ class LOF(NeighborDetector):
         return outlier_factors(graph.neighbors, k, counts, counts - 1, self._densities, reach)
 
     def score_queries(self, survey: CutSurvey) -> Floats:
-        graph, counts = survey._uncut.distinct_rows, self._reference.counts
-        n_queries, k = graph.neighbors.shape
+        graph, counts = survey._uncut.distinct_rows, survey._uncut.reference.counts
+        n_queries, k = len(graph.neighbors), min(survey.k, graph.neighbors.shape[1])
         if len(counts) == 1:  # there is no density to compare with, so any other row is an outlier
             return np.full(n_queries, np.finfo(float).max)
         copies = np.zeros(n_queries, np.int32)
@@ -151,4 +151,4 @@ class ODIN(NeighborDetector):
         return -in_degrees(survey.rows.neighbors, work.k, survey.reference.counts) / survey.reference.counts
 
     def score_queries(self, survey: CutSurvey) -> Floats:
-        return 0.0 - count_reaching(self._reference, self._radii, survey.k, survey._uncut.points)
+        return 0.0 - count_reaching(survey._uncut.reference, self._radii, survey.k, survey._uncut.points)

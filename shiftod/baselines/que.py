@@ -55,12 +55,12 @@ class QUE(TableDetector):
             # Every direction has a weight of at least 1, and only the few with any variance have more.
             variances, directions = principal_axes(offsets * np.sqrt(counts)[:, None])
             weights = np.expm1(_ALPHA * variances / variances.max())
-            total = weights.sum() + offsets.shape[1]
+            weight_sum = weights.sum() + offsets.shape[1]
         else:
             variances, directions = np.linalg.eigh(offsets.T * counts @ offsets)
             weights = np.exp(_ALPHA * variances / variances.max(initial=0))
-            total = weights.sum() or 1
-        self._basis, self._least_factor = directions * np.sqrt(weights / total), total**-0.5
+            weight_sum = weights.sum() or 1
+        self._basis, self._least_factor = directions * np.sqrt(weights / weight_sum), weight_sum**-0.5
         coordinates = self._extended(offsets @ self._basis, offsets)
         unit = self._units.space.unit
         self._unit = unit / power_unit(np.abs(coordinates).max(initial=0) * unit, 2)

@@ -210,10 +210,10 @@ class AutoShift(TableDetector):
         scores = np.empty(len(rows))
 
         def score(span: slice) -> None:
-            total = sum(scorer.standardized(scorer.mean_distances(rows[span])) for scorer in self._scorers)
+            summed = sum(scorer.standardized(scorer.mean_distances(rows[span])) for scorer in self._scorers)
             # With their large k, the views cannot see a hole between clusters. This term is 0 but for isolated rows.
             spacing = self._isolation.mean_distances(rows[span]) / (2 * self._isolation.median + TOLERANCE)
-            scores[span] = total / len(self._scorers) + self.isolation_weight * np.log(np.maximum(spacing, 1))
+            scores[span] = summed / len(self._scorers) + self.isolation_weight * np.log(np.maximum(spacing, 1))
 
         size = min(max(_VALUES_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
         run_each(score, spans(len(rows), size), self._threads, "Scoring")

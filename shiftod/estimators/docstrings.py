@@ -61,9 +61,9 @@ feature_names_in_ : ndarray of shape (n_features_in_,)
     The columns' names. It is set only if X was a frame of numbers whose labels are all strings.
 
 $shift_notes
-All rows shift at once, where the authors' program moves them one by one, so the order of the rows changes no result.
-Neighbours at the same distance are taken in order of value. A new row shifts against the fitted rows' positions at
-each step, and moves none of them.
+All rows shift at once, where the authors' program moves them one by one. Neighbours at the same distance are taken in
+order of value. So the order of the rows changes no result, but for some ties in a precomputed matrix. A new row
+shifts against the fitted rows' positions at each step, and moves none of them.
 
 $shift_paper
 Yang, Rahardja and Fränti, "Mean-shift outlier detection and filtering", Pattern Recognition 115, 107874, 2021.

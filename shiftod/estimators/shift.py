@@ -108,7 +108,7 @@ class ShiftDetector(_Shifter, NeighborDetector):
         return self._score(self._moves, work.survey)
 
     def score_queries(self, survey: CutSurvey) -> Floats:
-        return self._score(self._reference.space.distances(survey._uncut.points, self._follow(survey)), survey)
+        return self._score(survey._uncut.reference.space.distances(survey._uncut.points, self._follow(survey)), survey)
 
     def _score(self, moves: Floats, survey: CutSurvey) -> Floats:
         if self._adds_neighbors:

@@ -21,3 +21,9 @@ def test_mo_gaal_is_seeded_quiet_and_scores_generated_rows_higher(capsys):
     np.testing.assert_array_equal(first.decision_scores_, second.decision_scores_)
     assert first.decision_function(np.full((1, 3), 0.5))[0] > first.decision_scores_.max()
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the torch extra")
+def test_mo_gaal_scores_are_one_minus_pyods_own():
+    detector = MOGAAL(stop_epochs=1).fit(np.unique(sample("gaussian", 200, 3), axis=0))
+    np.testing.assert_array_equal(detector.decision_scores_, 1 - detector.detector_.decision_scores_.astype(float))

@@ -6,7 +6,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
-from estimators.registry import NEIGHBOR_DETECTORS, make
+from estimators.registry import NEIGHBOR_DETECTORS, every_neighbor_detector, make
 from samples import sample
 from sklearn.metrics import roc_auc_score
 
@@ -138,6 +138,16 @@ def test_a_subclass_of_ours_can_build_on_both_hooks():
             return 2 * super().score_queries(survey)
 
     assert Doubled(1).fit([[0], [1], [3]]).decision_function([[0], [3], [8]]).tolist() == [2, 4, 10]
+
+
+@every_neighbor_detector
+def test_the_hook_for_new_rows_may_be_called_on_the_fitted_survey(name):
+    class Both(NEIGHBOR_DETECTORS[name]):
+        def score_points(self, work):
+            return super().score_points(work) + self.score_queries(work.survey)
+
+    X = sample("duplicates", 200, 2)
+    np.testing.assert_array_equal(shared_scores(X, [Both()], 5)[0], Both(n_neighbors=5).fit(X).decision_scores_)
 
 
 def test_only_a_neighbour_detector_with_our_fit_can_share():

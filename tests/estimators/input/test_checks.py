@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from estimators.registry import DETECTORS, NEIGHBOR_DETECTORS, lack_of
+from estimators.registry import DETECTORS, NEIGHBOR_DETECTORS, lack_of, make
 from samples import sample
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
@@ -13,7 +13,7 @@ from shiftod import MOD, AutoShift, ClusterOutlier, RandomSwap, ShiftFilter, kne
 from shiftod.baselines import ORC
 
 SEARCHERS = [*NEIGHBOR_DETECTORS.values(), ShiftFilter]
-ESTIMATORS = [kind for name, kind in DETECTORS.items() if not lack_of(name)]
+ESTIMATORS = [partial(make, name) for name in DETECTORS if not lack_of(name)]
 ESTIMATORS += [ShiftFilter, partial(RandomSwap, n_swaps=20), ClusterOutlier, partial(ORC, n_rounds=1)]
 PYOD_SIGNS = {
     "check_outliers_train": "wants -1 and 1 from predict, and lower scores for outliers; PyOD has 1 and 0, and higher",
