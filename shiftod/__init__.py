@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shiftod.detectors.sweep_k import sweep_k
     from shiftod.estimators.auto import AutoShift
-    from shiftod.estimators.cluster_outlier import ClusterOutlier
-    from shiftod.estimators.clustering import RandomSwap, centroid_index
+    from shiftod.estimators.clustering.centroid_index import centroid_index
+    from shiftod.estimators.clustering.cluster_outlier import ClusterOutlier
+    from shiftod.estimators.clustering.random_swap import RandomSwap
     from shiftod.estimators.neighbors import kneighbors
     from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus, ShiftFilter
     from shiftod.runtime.progress import set_progress
@@ -32,8 +33,9 @@ __all__ = [
 _HOMES = {
     "detectors.sweep_k": ["sweep_k"],
     "estimators.auto": ["AutoShift"],
-    "estimators.cluster_outlier": ["ClusterOutlier"],
-    "estimators.clustering": ["RandomSwap", "centroid_index"],
+    "estimators.clustering.cluster_outlier": ["ClusterOutlier"],
+    "estimators.clustering.centroid_index": ["centroid_index"],
+    "estimators.clustering.random_swap": ["RandomSwap"],
     "estimators.neighbors": ["kneighbors"],
     "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter"],
     "runtime.progress": ["set_progress"],

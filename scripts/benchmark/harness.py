@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Any
 
-from shiftod.runtime import progress
+from shiftod import set_progress
 
 _FEWEST_RUNS, _MOST_RUNS = 3, 200
 _ENOUGH_SECONDS = 0.4
@@ -40,7 +40,7 @@ class Case:
 
 def _time_runs(contender: Contender, data: Any, pipe: Connection) -> None:
     warnings.simplefilter("ignore")
-    progress.QUIET_SECONDS = math.inf
+    set_progress(False)
     argument = contender.prepare(data)
     pipe.send("ready")
     seconds: list[float] = []

@@ -15,7 +15,7 @@ from shiftod.detectors.registry import spec_of
 from shiftod.detectors.spec import k_for
 from shiftod.errors import InputError
 from shiftod.estimators.auto import AutoShift
-from shiftod.estimators.base import Detector
+from shiftod.estimators.detector import Detector
 from shiftod.estimators.input.checks import check_threads
 from shiftod.estimators.reasons import column_reasons, string_reasons
 from shiftod.estimators.thresholds import RULES

@@ -7,7 +7,7 @@ import numpy as np
 from shiftod.core.arrays import Floats, Ints
 from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.detectors.registry import spec_of
-from shiftod.estimators.clustering import check_enough_rows
+from shiftod.estimators.clustering.base import check_enough_rows
 from shiftod.estimators.input.checks import check_count
 from shiftod.runtime.blas import openmp_threads
 

@@ -11,7 +11,7 @@ from sklearn.base import ClusterMixin, TransformerMixin
 
 from shiftod.baselines import Adapter
 from shiftod.errors import InputError, NotApplicableError, unknown
-from shiftod.estimators.base import Detector
+from shiftod.estimators.detector import Detector
 from shiftod.estimators.input.checks import check_count, check_k
 from shiftod.plugins import imported
 

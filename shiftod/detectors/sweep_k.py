@@ -1,32 +1,53 @@
 """Many detectors and many k from one search."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from shiftod.core.arrays import Floats
-from shiftod.detectors.registry import spec_of
+from shiftod.detectors.registry import distinct_names, spec_of
 from shiftod.detectors.spec import PARAMETER_NAMES, adapted
+from shiftod.errors import InputError
+from shiftod.estimators.detector import Detector
+from shiftod.estimators.input.checks import check_k, check_threads
+from shiftod.estimators.shared_search import SharedSearch
+from shiftod.runtime.blas import openmp_threads
+from shiftod.runtime.threads import run_each
+
+
+def _k_parameters(estimator: Any) -> list[str]:
+    """The parameters that are a k, in an estimator and in any that it holds."""
+    names = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
+    return [name for name in names if name.rpartition("__")[2] in PARAMETER_NAMES["k"]]
 
 
 def _with_k(estimator: Any, k: int) -> Any:
-    """A copy of an estimator, with k set in it and in any that it holds."""
-    if not hasattr(estimator, "get_params"):
-        vars(copy := deepcopy(estimator)).update(dict.fromkeys(vars(copy).keys() & PARAMETER_NAMES["k"], k))
-        return adapted(copy)
-    names = [name for name in estimator.get_params() if name.rpartition("__")[2] in PARAMETER_NAMES["k"]]
-    return adapted(clone(clone(estimator).set_params(**dict.fromkeys(names, k))))  # some use k in __init__
+    settings = dict.fromkeys(_k_parameters(estimator), k)
+    if hasattr(estimator, "get_params"):
+        return adapted(clone(clone(estimator).set_params(**settings)))  # cloned again, as some use k in __init__
+    vars(copy := deepcopy(estimator)).update(settings)
+    return adapted(copy)
 
 
-def _builder(detector: Any, offered: dict[str, Any]) -> Callable[[int], Any]:
-    """Give a function from a k to a new detector."""
+def _builder(detector: Any, offered: dict[str, Any]) -> tuple[Callable[[int], Any], bool]:
+    """Give a function from a k to a new detector, and whether the k matters."""
     if not isinstance(detector, str | type):
-        return partial(_with_k, detector)
+        return partial(_with_k, detector), bool(_k_parameters(detector))
     spec = spec_of(detector)
-    return lambda k: spec.build(offered, k=k)
+    return lambda k: spec.build(offered, k=k), "k" in spec.target.axes
+
+
+def _by_name(detectors: Any) -> dict[str, Any]:
+    if isinstance(detectors, Mapping):
+        return dict(detectors)
+    is_one = isinstance(detectors, str | type) or hasattr(detectors, "fit")
+    listed = [detectors] if is_one else list(dict.fromkeys(detectors))
+    names = distinct_names([each if isinstance(each, str | type) else type(each) for each in listed])
+    return dict(zip(names, listed, strict=True))
 
 
 def sweep_k(
@@ -70,4 +91,29 @@ def sweep_k(
     array([[1., 1., 2., 7.],
            [3., 2., 3., 9.]])
     """
-    raise NotImplementedError
+    threads, offered = check_threads(n_jobs), {"n_iter": n_iter, "metric": metric, "n_jobs": n_jobs}
+    ks = [check_k(k, len(X)) for k in (ks if isinstance(ks, Iterable) else [ks])]
+    if not ks:
+        raise InputError("There is no k to sweep. Pass at least one, as in range(2, 101).")
+    builders = {name: _builder(detector, offered) for name, detector in _by_name(detectors).items()}
+    templates = {name: build(ks[0]) for name, (build, _) in builders.items()}
+    for name, template in templates.items():
+        if not isinstance(template, Detector):
+            raise InputError(f"{name} gives no outlier scores. Choose a detector, such as mod.")
+        template.check_settings()
+    sharing = {name: template for name, template in templates.items() if SharedSearch.can_share(template)}
+    metrics = dict.fromkeys(template.metric for template in sharing.values())
+    searches = {each: SharedSearch(X, ks, each, threads, len(templates)) for each in metrics}
+    scores = {name: np.empty((len(ks), len(X))) for name in templates}
+
+    def score(place: int) -> None:
+        works = {each: search.workspace(ks[place]) for each, search in searches.items()}
+        for name, (build, has_k) in builders.items():
+            if template := sharing.get(name):
+                scores[name][place] = searches[template.metric].scores(template, works[template.metric])
+            elif has_k or not place:
+                with openmp_threads(1):
+                    scores[name][place if has_k else ...] = build(ks[place]).fit(X).decision_scores_
+
+    run_each(score, range(len(ks)), threads, "Sweeping k")
+    return scores

@@ -1,19 +1,18 @@
 """Run sweeps and named experiments, and write their files. The command line and Python both come here."""
 
 import csv
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from textwrap import dedent, indent
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
 from shiftod.errors import InputError
+from shiftod.estimators.docstrings import with_shared_text
 from shiftod.estimators.input.checks import check_threads
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import Composed, load_study, members_of, take_experiments
@@ -29,7 +28,6 @@ from shiftod.experiments.run.store import INNER_COLUMNS, Store
 from shiftod.plugins import importable
 
 SWEEP = "sweep"
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -157,30 +155,7 @@ def _setup(stack: ExitStack, out: Any, config_dir: Any, n_jobs: int, scheduler: 
     return stack.enter_context(setup.active())
 
 
-_PARAMETERS = """*overrides : str
-        Hydra overrides, as on the command line: "k=range(2,21)", "detector=mod,lof".
-    out : str or Path, optional
-        The folder that keeps the results. Cells that it already has are reused. Without it, nothing is kept.
-    config_dir : str or Path, optional
-        A folder of your own configs and modules.
-    n_jobs : int, default=-1
-        How many cores to use, counted as in scikit-learn.
-    scheduler : str, optional
-        The address of a Dask scheduler to run on.
-    **settings
-        The same keys as keywords: `dataset`, `detector`, `k`, `iterations`, `outliers`, `rows`, `scale`, `seed`, or
-        any parameter of a detector. A list holds the values to sweep. A detector may be a class, and a data set
-        a path."""
-
-
-def _with_shared_parameters(function: Function) -> Function:
-    function.__doc__ = function.__doc__ and re.sub(
-        "( *){parameters}", lambda place: indent(dedent(f"    {_PARAMETERS}"), place[1]), function.__doc__
-    )
-    return function
-
-
-@_with_shared_parameters
+@with_shared_text
 def sweep(
     *overrides: str,
     out: str | Path | None = None,
@@ -193,7 +168,7 @@ def sweep(
 
     Parameters
     ----------
-    {parameters}
+    $study
 
     Returns
     -------
@@ -211,7 +186,7 @@ def sweep(
         return _for_users(run_sweep(plan, setup).results)
 
 
-@_with_shared_parameters
+@with_shared_text
 def reproduce(
     name: str,
     *overrides: str,
@@ -227,7 +202,7 @@ def reproduce(
     ----------
     name : str
         An experiment config, such as "table9" or "leaderboard".
-    {parameters}
+    $study
 
     Returns
     -------

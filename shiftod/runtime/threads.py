@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from joblib import cpu_count
 
@@ -58,11 +58,6 @@ def run_each(work: Callable[[Piece], object], pieces: Collection[Piece], threads
     for piece in pieces:
         raise_if_cancelled()
         work(piece)
-
-
-def take(rows: Any, places: Any, threads: int) -> Any:
-    """As `rows[places]`."""
-    return rows.take(places, axis=0)
 
 
 def raise_if_cancelled() -> None:

@@ -69,7 +69,7 @@ def _summarize(weighted: WeightedTree, counts: Ints, deepest_first: Ints) -> Non
             scatters[node] += gap * gap * sizes[left] * sizes[right] / sizes[node]
 
 
-def weigh(points: Floats, counts: Ints, threads: int) -> WeightedTree:
+def build_weighted_tree(points: Floats, counts: Ints, threads: int) -> WeightedTree:
     """Put distinct points into a tree for k-means, with their counts as weights."""
     tree = build_tree(points, threads)
     n_nodes = len(tree.boxes)

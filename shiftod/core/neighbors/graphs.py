@@ -73,7 +73,7 @@ def pick_medoids(members: Ints, weights: Ints, sums: Floats) -> Ints:
 
 
 @kernel
-def sum_over(values: Floats, neighbors: Ints, k: int) -> Floats:
+def sum_over_neighbors(values: Floats, neighbors: Ints, k: int) -> Floats:
     """Add up the values of each query's first k neighbours, nearest first.
 
     values : (n_points,)
@@ -121,7 +121,9 @@ def _fill_groups(inverse: Ints, counts: Ints, groups: RowGroups) -> None:
 
 
 @no_alloc_kernel
-def name_rows(ids: Ints, found: Graph, groups: RowGroups, unit: float, distances: Floats, indices: Ints) -> None:
+def write_row_neighbors(
+    ids: Ints, found: Graph, groups: RowGroups, unit: float, distances: Floats, indices: Ints
+) -> None:
     """Write out the neighbours of some points for each of their rows, as row numbers and in the user's units.
 
     ids : (n_queries,), the points whose neighbours `found` lists

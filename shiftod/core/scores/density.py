@@ -10,7 +10,7 @@ from shiftod.core.jit import kernel
 
 
 @kernel
-def mean_reach(graph: Graph, k: int, counts: Ints, copies: Ints, radii: Floats) -> Floats:
+def mean_reachability(graph: Graph, k: int, counts: Ints, copies: Ints, radii: Floats) -> Floats:
     """Give each query's mean reachability distance, to the rows of its first k neighbours in `graph` and its copies.
 
     The reachability distance to a point is the distance to it, but at least that point's radius.
@@ -39,7 +39,7 @@ def outlier_factors(
     neighbors : (n_queries, at least k)
     counts, densities : (n_points,)
     copies : (n_queries,), how many other rows equal each query
-    reachability : (n_queries,), from `mean_reach`. It is one over the query's density.
+    reachability : (n_queries,), from `mean_reachability`. It is one over the query's density.
     """
     factors = np.empty(len(copies))
     for query in range(len(copies)):

@@ -13,7 +13,7 @@ from shiftod.core.vector_search.index import VectorIndex
 _FEW_QUERIES = 8  # even a tree that skips little beats a search from every point
 
 
-def count_reaching(reference: DistinctPoints, radii: Floats, k: int, queries: Points) -> Floats:
+def count_reverse_neighbors(reference: DistinctPoints, radii: Floats, k: int, queries: Points) -> Floats:
     """For each query, count the reference rows that have it within their radius. A radius holds about k rows."""
     index = reference.index
     if isinstance(index, VectorIndex) and (len(queries) <= _FEW_QUERIES or not index.planned(k).use_tiles):

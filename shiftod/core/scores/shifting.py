@@ -63,7 +63,7 @@ class Shifts:
         return self.positions.take(self._places, axis=0)
 
 
-def follow(survey: Survey, references: list[DistinctPoints], k: int, center: Center) -> Points:
+def shift_queries(survey: Survey, references: list[DistinctPoints], k: int, center: Center) -> Points:
     """Shift new points as the fitted ones were: once among each shift's reference points.
 
     `survey` is the new points' search among the first of the `references`.

@@ -9,7 +9,7 @@ from shiftod.core.arrays import Floats, Ints
 from shiftod.core.neighbors.unique_rows import value_order
 from shiftod.datasets import Dataset
 from shiftod.detectors.clusterers import fit_clusterer, make_clusterer
-from shiftod.estimators.clustering import centroid_index
+from shiftod.estimators.clustering.centroid_index import centroid_index
 
 
 def without_top(X: Floats, scores: Floats, count: int) -> Floats:

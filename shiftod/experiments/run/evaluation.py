@@ -14,7 +14,7 @@ from shiftod.core.scaling import rescale
 from shiftod.datasets import Dataset
 from shiftod.detectors.spec import k_for
 from shiftod.errors import InputError, NotApplicableError
-from shiftod.estimators.base import Detector, NeighborDetector
+from shiftod.estimators.base import NeighborDetector
 from shiftod.estimators.input.checks import check_k
 from shiftod.estimators.shared_search import SharedSearch
 from shiftod.experiments.config.cells import Cell
@@ -68,7 +68,7 @@ class Evaluation:
                     self._finish(key, time_fit(detector, self._rows(key), self.threads, **cell.options))
                 elif cell.options.get("alone"):
                     self._fit_alone(key, detector)
-                elif isinstance(detector, NeighborDetector) and type(detector).fit is Detector.fit:
+                elif SharedSearch.can_share(detector):
                     sharers[cell.scaling_for(self.data), detector.metric][key] = detector
                 else:
                     pieces.append(partial(self._fit_alone, key, detector))
@@ -115,7 +115,7 @@ class Evaluation:
         def score_at(k: int) -> None:
             work = search.workspace(k)
             for key in by_k[k]:
-                detector = detectors.pop(key)  # so that what it keeps of the fit is freed
+                detector = detectors[key]
                 with self._attempt(key), openmp_threads(1):
                     center = getattr(detector, "center", "")
                     before, started = work.shift_seconds[center], time.perf_counter()

@@ -9,7 +9,7 @@ from shiftod.datasets import Dataset
 from shiftod.detectors.accuracy import ranking_metrics
 from shiftod.detectors.clusterers import fit_clusterer
 from shiftod.errors import NotApplicableError
-from shiftod.estimators.clustering import centroid_index
+from shiftod.estimators.clustering.centroid_index import centroid_index
 from shiftod.experiments.config.cells import Cell
 from shiftod.experiments.run.cluster_quality import centroid_indices, class_matches, without_top
 

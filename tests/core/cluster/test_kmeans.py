@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 from samples import sample
 
-from shiftod.core.cluster.kmeans import take_steps, weigh
+from shiftod.core.cluster.kmeans import build_weighted_tree, take_steps
 from shiftod.core.cluster.random_swap import random_swap
 from shiftod.core.neighbors.unique_rows import collapse_rows
 
 
 def weighted_tree(X):
     points, _, counts = collapse_rows(X)
-    return weigh(points, counts, 1)
+    return build_weighted_tree(points, counts, 1)
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "duplicates", "offset", "far_clusters", "line"])
