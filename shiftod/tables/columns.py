@@ -25,8 +25,11 @@ _IDENTIFIER = re.compile(
 _TWO_FACED = re.compile(
     r"^(no|nr|row|index|key|code|phone)$"
     r"|\b(votes?|voted|answers?|said|count|n|mean|avg|max|min|total|indoor|outdoor) no$"
-    r"|\b(mach|reynolds|froude|prandtl|nusselt|rayleigh|octane|cetane|acid|iodine|atomic|mass|wave|copy|cell|particle"
-    r"|chromosome|sunspot|seed|leaf|egg|total|mean|average|max|min) (no|number)$"
+    r"|\b(mach|reynolds|octane|atomic|copy|cell|seed|leaf|egg|average) no$"
+    # "Pod number" is a count, and "Order number" is not.
+    r"|^(?!.*\b(order|invoice|account|customer|client|employee|member|student|patient|subject|participant|case|store"
+    r"|serial|id|reference|record|row|line|item|part|product|model|batch|lot|sample|run|trial|ticket|policy|contract"
+    r"|transaction|card|phone|house|room|seat|flight|station|site|plot|version|page|day|week) number$).* number$"
 )
 # And so do these, beside a column such as the second: nitrogen oxides, an outer diameter, votes for.
 _PAIRS = [(r"\bno$", r"\b(no ?2|no ?x|o ?3|so ?2|yes)\b"), (r"\bid\b", r"\bod\b")]
@@ -117,7 +120,7 @@ class ColumnReader:
 
     def why_not_feature(self, column: Column) -> str | None:
         """Why a column is left out by default. None keeps it."""
-        words = _words_of(column.name)
+        words, spelling = _words_of(column.name), self.spellings.get(column.name)
         if reason := self.why_not_numbers(column):
             return "identifiers" if reason == "text" and _IDENTIFIER.search(words) else reason
         if column.name.split("_earlier")[0] in [*ADDED_COLUMNS, "cluster"]:
@@ -134,11 +137,9 @@ class ColumnReader:
             is_paired = any(re.search(name, words) for name in self._paired)
             if not is_paired and (not is_two_faced or _looks_like_codes(values)):
                 return "identifiers"
-        if values.min() == values.max() and (
-            column.name not in self.spellings or len(values) == self.spellings[column.name].filled.sum()
-        ):
+        if values.min() == values.max() and (spelling is None or len(values) == spelling.filled.sum()):
             return "constant"
-        if not is_whole or np.abs(values).max() > _LARGEST_CODE:
+        if not is_whole or (spelling and spelling.signs() != ("", "")) or np.abs(values).max() > _LARGEST_CODE:
             return None
         if _is_compact_date(values) or ("time" in words.split() and values.min() > 9e8):
             return "dates"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ def as_text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
 
 

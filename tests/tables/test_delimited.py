@@ -25,6 +25,9 @@ COUNTS = "Chad,35,4025,75\nPeru,125,975,825\nIraq,2625,115,25\nFiji,85,225,3050\
         "country,area,2019,2020",
         "country,area,people,2020",
         "country,0-4,5-9,10-14",
+        "Country Name,1500,1600,1700",
+        "Land,2050,2075,2100",
+        "sample_id,10,50,100",
     ],
 )
 def test_periods_head_columns(read, header, body):
@@ -66,6 +69,13 @@ ROWS = "1.5,7\n2.5,3\n4.5,9\n"
         ("Trial 4\na,b\n[mm],(°C)\n" + ROWS, "units on line 3"),
         ("a,b\nKelvin,knots\n" + ROWS, "units on line 2"),
         ("a,b\n,%\n" + ROWS, "units on line 2"),
+        ("a,b\ntonnes,tonnes\n" + ROWS, "units on line 2"),
+        ("a,b\n---,---\n" + ROWS, "units on line 2"),
+        ("Trial 4,\na,b\n" + ROWS, "1 title line skipped"),
+        ("Station,Oslo\n\na,b\n" + ROWS, "1 title line skipped"),
+        ("# site: Oslo, Norway, 2020\n" * 300 + "a,b\n" + ROWS, "300 title lines skipped"),
+        ("a,b\n" + ROWS + "Source,World Bank\n", "1 footnote skipped"),
+        ("a,b\n" + ROWS + "1) estimated,\nKälla: SCB,\n", "2 footnotes skipped"),
         ("a,b\n" + ROWS + "Source: World Bank\n", "1 footnote skipped"),
         ("a,b\n" + ROWS + "Source: World Bank, 2020\n", "1 footnote skipped"),
         ("a,b\n" + ROWS + ",\nNotes:,\n* provisional,\n", "2 footnotes skipped"),
@@ -155,7 +165,7 @@ def test_a_named_encoding_is_obeyed(read):
         ("a.csv", names("x").encode(), {"encoding": "utf-16"}, "utf-16"),
         ("a.csv", names(), {"encoding": "nosuch"}, "Unknown encoding"),
         ("a.csv", "a,b\n1,2\n3,4\n5,6\nOslo\n", {}, "line 5 has 1 cell"),
-        ("a.csv", "city,2020\nOslo,1200\nRome,3000\nBern,15\n", {}, "could be a header or data"),
+        ("a.csv", "Kiel,2020\nOslo,1200\nRome,3000\nBern,15\n", {}, "could be a header or data"),
         ("a.yaml", "a:\n- x\n- y\n- z\n", {}, "no format that is known"),
         ("a.xml", "<a>\n<b>1 2</b>\n<b>3 4</b>\n</a>", {}, "no format that is known"),
         ("a.csv.gz", gzip.compress(names().encode())[:-20], {}, "gzip"),
@@ -184,7 +194,7 @@ def test_an_unknown_ending_is_told(read):
     ("header", "is_used"),
     [
         *((header, True) for header in ["NO,NO2", "NO,x", "no,yes", "Roadside NO,x", "Index,x", "key,x", "ID,OD"]),
-        *((header, True) for header in ["Mach number,x", "Votes no,x", "copy_number,x"]),
+        *((header, True) for header in ["Mach number,x", "PodNumber,x", "Votes no,x", "copy_number,x"]),
         *((header, False) for header in ["Order No,x", "ORDER_NO,x", "id,x", "Store number,x", "zip,x"]),
     ],
 )
@@ -206,3 +216,48 @@ def test_wide_digits_are_digits(features):
 
 def test_numbers_in_order_under_no_are_identifiers(features):
     assert features("a.csv", "No,x\n1,5.5\n2,3.5\n7,4.5\n").left_out == {"No": "identifiers"}
+
+
+def test_a_percentage_is_no_row_counter(features):
+    found = features("a.csv", "share,x\n" + "".join(f"{10 + row}%,{row * row}.5\n" for row in range(10)))
+    assert found.left_out == {}
+
+
+def test_whole_numbers_in_order_over_fractions_are_not_taken_for_data(read):
+    rows = np.random.default_rng(0).normal(50, 30, (20, 3)).round(2)
+    with pytest.raises(InputError, match="could be a header or data"):
+        read("a.csv", "mouse,10,50,100\n" + "".join(f"m{at},{a},{b},{c}\n" for at, (a, b, c) in enumerate(rows)))
+
+
+@pytest.mark.parametrize("row", ["<0.5,<0.1", "inf,-inf", "N/D,N/D"])
+def test_a_first_row_of_bad_values_is_no_row_of_units(read, row):
+    assert len(read("a.csv", f"a,b\n{row}\n{ROWS}")) == 4
+
+
+@pytest.mark.parametrize("units", [",m,1,kg", "yyyy-mm-dd,fathoms,Celsius,percent"])
+def test_units_beside_a_column_of_text(read, units):
+    assert "units on line 2" in read("a.csv", f"when,a,b,c\n{units}\n{BODY}").notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "film,a,b,c\n" + BODY + "End of Days,NA,NA,NA\n",
+        "player,a,b,c\n" + BODY + "#13,,,\n",
+        "a,b,remark\n1.5,7,x\n2.5,3,y\n4.5,9,x\n3.5,1,y\n,,did not show up\n",
+    ],
+)
+def test_a_last_row_with_gaps_is_no_footnote(read, content):
+    assert len(read("a.csv", content)) == 5
+
+
+def test_a_table_of_text_may_have_a_footnote(read):
+    assert len(read("a.csv", "name,city\nAl,Oslo\nBo,Rome\nCy,Bern\nSource: UN\n")) == 3
+
+
+def test_settings_above_a_header_are_titles(read):
+    assert len(read("a.csv", "Station,Oslo\nLat,59.9\nLon,10.7\n\nday,a,b\n" + "x,1.5,7\ny,2.5,3\n" * 4)) == 8
+
+
+def test_one_column_of_text_from_r(read):
+    assert read("a.txt", '"vote"\n"1" "did not"\n"2" "did"\n"3" "did"\n').cells["vote"] == ["did not", "did", "did"]

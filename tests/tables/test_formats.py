@@ -266,3 +266,21 @@ def test_the_size_is_taken_from_metadata(read):
     for name in "a.npz", "a.csv.gz":
         with pytest.raises(InputError, match="the limit for one file"):
             read(name)
+
+
+def test_the_index_of_a_json_table_is_no_feature(features):
+    found = features("a.json", FRAME.set_axis([70, 12, 45]).to_json(orient="table"))
+    assert [column.name for column in found.used] == ["size", "count"]
+
+
+def test_json_records_may_lie_deeper(read):
+    records = json.loads(FRAME.to_json(orient="records"))
+    assert read("a.json", json.dumps({"meta": {"n": 3}, "data": {"items": records}})).cells == CELLS
+
+
+def test_json_rows_are_known_without_an_ending(read):
+    assert read("a", json.dumps(ROWS, indent=1)).cells == CELLS
+
+
+def test_a_nested_key_does_not_overwrite_one_with_a_dot(read):
+    assert read("a.json", '[{"a": {"b": 1}, "a.b": 9}]').cells == {"a": ['{"b": 1}'], "a.b": [9]}

@@ -263,3 +263,14 @@ def test_a_cell_that_xlsx_cannot_hold(convert, text, message):
     with pytest.raises(InputError, match=f'line 3, column "a".*{message}'):
         convert("a.csv", "b.xlsx", f"a,size\nx,1.5\n{text},2.5\ny,4.5\n")
     assert [path.name for path in Path().iterdir()] == ["a.csv"]
+
+
+def test_text_stays_quoted_where_the_first_rows_all_needed_it(convert):
+    states = ["New South Wales"] * 300 + ["Victoria"]
+    content = '"state" "x"\n' + "".join(f'"{row + 1}" "{state}" {row}.5\n' for row, state in enumerate(states))
+    assert convert("a.txt", "b.txt", content).read_text() == content
+
+
+def test_exact_decimals_get_no_exponent(convert):
+    parquet.write_table(pa.table({"d": [Decimal("0.00000000"), Decimal("0.00000001"), Decimal(2)]}), "a.parquet")
+    assert convert("a.parquet", "b.csv").read_text().split() == ["d", "0.00000000", "0.00000001", "2.00000000"]

@@ -20,7 +20,7 @@ _OPENINGS = {
     rb"PAR1\x15": "parquet",
     rb"\x93NUMPY|MATLAB \d\.\d MAT-file|PK\x03\x04.{26}[^/]{1,99}\.npy": "arrays",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
-    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:': "records",
+    rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[\s*[-"\d])': "records",
     rb"(\s*%[^\n]*\n)*\s*@(?i:relation)\s": "arff",
 }
 _OPTIONS = {

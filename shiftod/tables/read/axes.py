@@ -10,7 +10,7 @@ from shiftod.core.arrays import Flags, Floats
 Verdict = Literal["header", "data", "unclear"]
 
 # 2024, 202401, 20240131, 2024.01 and 01.2024
-_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[7-9]|20)\d\d)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
+_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[7-9]|20)\d\d|2100)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
 _RARE = 0.05  # the share of rows that may look like a header by chance
 
 
@@ -66,4 +66,6 @@ def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Ver
         return "header"
     if count > 2 and is_singular(is_ordered) and (stands_out or count > 9):  # such as doses, or uneven wavelengths
         return "header" if count > 5 else "unclear"
-    return "data"
+    # Such as doses over measurements, which may fall in order by chance, but are hardly ever all whole.
+    is_rare = is_whole_over_fractions and (rest % 1 == 0).mean() ** count < _RARE**2 and len(rest) > 5
+    return "unclear" if is_rare and count > 1 + is_alone and (steps[0] > 0).all() else "data"

@@ -68,12 +68,12 @@ def _check_text(text: str, content: bytes, path: Path, reading: Reading) -> None
 def _with_quoting(dialect: Dialect, layout: Layout, columns: list[Column], separator: str) -> Dialect:
     """Mark the columns that stand in quotes without need, and add the rest of what the head shows to the dialect."""
     quoting = dialects.Quoting.of(layout.body, separator)
-    quotes_all = bool(quoting.needless and not quoting.bare and not quoting.bare_gaps)
+    quotes_all = quoting.has_needless and not quoting.bare and not quoting.bare_gaps
     for place, column in enumerate(columns):
-        column.is_quoted = quotes_all or place in quoting.needless - quoting.bare
+        column.is_quoted = quotes_all or (quoting.has_needless and place in quoting.quoted - quoting.bare)
     return replace(
         dialect,
-        quotes_header=bool(layout.header and dialects.Quoting.of([layout.header], separator).needless),
+        quotes_header=bool(layout.header and dialects.Quoting.of([layout.header], separator).has_needless),
         quotes_all=quotes_all and bool(layout.numeric),
         quotes_empty=quoting.has_quoted_empty and "" not in quoting.bare_gaps,
         bare_gaps=frozenset(quoting.bare_gaps | (set() if quotes_all else {"NA"})),

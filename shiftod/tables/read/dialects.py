@@ -75,10 +75,11 @@ def quoted_cells(record: Record) -> list[bool]:
 class Quoting:
     """What some records show of where quotes stand."""
 
-    needless: set[int] = field(default_factory=set)  # the places of cells that are quoted without need
+    quoted: set[int] = field(default_factory=set)  # the places of values that are quoted
     bare: set[int] = field(default_factory=set)  # of values that are not quoted
     bare_gaps: set[str] = field(default_factory=set)  # the spellings of gaps that are not
     has_quoted_empty: bool = False
+    has_needless: bool = False  # a value is quoted that would be read the same without
 
     @classmethod
     def of(cls, records: list[Record], separator: str) -> "Quoting":
@@ -91,8 +92,9 @@ class Quoting:
                     found.bare.add(place)
                 elif not cell:
                     found.has_quoted_empty = True
-                elif not any(mark in cell for mark in f'{separator}"\r\n'):
-                    found.needless.add(place)
+                else:
+                    found.quoted.add(place)
+                    found.has_needless |= not any(mark in cell for mark in f'{separator}"\r\n')
         return found
 
 
@@ -111,7 +113,7 @@ def find_separator(text: str, is_delimited: bool, decimal: str | None) -> str:
         even = sum(len(record.cells) == width for record in head) / len(head)
         if separator == " ":
             is_headed = numeric and even == 1 and not any(map(is_number, head[0].cells))
-            is_quoted = all(quoted_cells(head[0])) and len(head[0].cells) > 1 and '" "' in head[0].text
+            is_quoted = all(quoted_cells(head[0])) and any('" "' in record.text for record in head[:2])
             if numeric < 0.3 and not is_headed and not is_quoted:
                 continue  # words
             if merits.get("\t", 0) > 1 and not all(map(is_number, head[-1].cells)):

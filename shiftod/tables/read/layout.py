@@ -22,10 +22,19 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[%‰°µμ²³$€£¥].*|[a-zA-Z\d^ -]+/[a-zA-Z\d^/ -]+|[A-Z]{3}|[CFKNVAWJLl]"
     r"|[kcmnuMGh]?(m[23]?|g|s|l|L|Pa|Wh?|V|A|Hz|J|N|mol|bar|B|t)|mmHg|[bpr]pm|ppb|psi|dB|deg ?[CF]?|ft|in|lbs?|oz|mph"
     r"|(?i:units?|pcs|count|percent|min|sec|h|hours?|minutes?|seconds?|days?|years?|met(er|re)s?|grams?|dollars?)"
+    r"|(?i:ton(ne)?s|celsius|kelvin|degrees|euros?|thousands|millions|persons|[ymdhs]{2,4}([-/.: ]+[ymdhs]{2,4})+)"
+    r"|:?[-=]{3,}:?"  # a rule under the names, as in Markdown
+)
+_STANDS_FOR_NUMBER = re.compile(r"(?i)[<>≤≥~] *\d.*|[-+]?inf(inity)?|n[/.]?[dr][.]?|#.+")
+# Words that name a column of text, and are never a value in one.
+_HEADING = re.compile(
+    r"(?i)\s*(country|region|state|county|city|area|name|id|code|sample|subject|patient|station|site|product|item"
+    r"|category|group|species|gene|company|sector|indicator|variable|date|time|month)([ _]?(name|code|id))?\s*"
 )
 _NOTE = re.compile(
-    r"(?i)\s*([#*©†]|//|```|\(c\)|\(?\d+ (rows?|records?)\b|(data )?(sources?|notes?|quellen?|fuente|fonte|bron)\s*:"
-    r"|(copyright|generated|exported|printed|downloaded|last updated|end of)\b.)"
+    r"(?i)\s*(#(?!\d)|[*©†]|//|```|\(c\)|\(?\d\) |\(?\d+ (rows?|records?)\b"
+    r"|(data )?(sources?|notes?|rows|quellen?|fuente|fonte|bron|källa|kilde|źródło)\s*(:|[-–] |$)"
+    r"|(copyright|generated|exported|printed|downloaded|last updated|end of|data (from|as of))\b.)"
 )
 
 
@@ -39,11 +48,16 @@ class Record(NamedTuple):
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
+    def is_comment(self) -> bool:
+        return bool(re.match(r"#(\s|#)", self.text))
+
 
 def take_head(records: Iterator[Record]) -> list[Record]:
     """Enough of the first records that are not blank to judge a file by."""
     records = filter(Record.filled, records)
     head = list(islice(records, 12))
+    while len(head) > 1 and head[0].is_comment() and head[1].is_comment():  # the last may be the header
+        head = [*head[1:], *islice(records, 1)]
     width = max((len(record.cells) for record in head), default=1)
     return head + list(islice(records, min(_HEAD_RECORDS, _HEAD_CELLS // width)))
 
@@ -80,10 +94,14 @@ class Layout:
             is_whole = len(record.cells) >= len(self.body[0].cells)
             is_marked = bool(_NOTE.match(first)) and not any(_NOTE.match(row.cells[0]) for row in self.body[:3])
             is_cut_off = is_marked and ":" in first and len(numbers) < max(2, len(self.numeric))  # "Source: UN, 2020"
-            if not self.numeric or is_number(first) or (numbers and is_whole and not is_cut_off):
+            has_gaps = any(cell.strip() and is_missing(cell) for cell in record.cells)  # such as NA
+            is_text_row = not self.numeric and not (is_cut_off and record.filled() == 1 < len(self.body[0].cells))
+            if is_text_row or is_number(first) or ((numbers or has_gaps) and is_whole and not is_cut_off):
                 break
-            is_long = record.filled() == 1 and len(first) > 20 + longest
-            is_prose = len(first.split()) > 2 and not numbers and (not is_whole or 0 in self.numeric or is_long)
+            is_out_of_place = record.cells.index(first) in self.numeric or (
+                record.filled() == 1 and first == record.cells[0] and len(first) > 20 + longest
+            )
+            is_prose = len(first.split()) > 2 and not numbers and (not is_whole or is_out_of_place)
             is_set_apart = record.line > above.line + 1 and record.filled() == 1 < self.body[0].filled()
             if is_marked or is_prose or (is_set_apart and self.body[1:] and self.body[1].line == self.body[0].line + 1):
                 last = above.line
@@ -148,7 +166,8 @@ class _Head:
             is_set_apart = self.records[at + 1].line > record.line + 1 or record.cells[0].startswith(("#", "sep="))
             is_odd = len(record.cells) != self.width or is_set_apart
             # A header stays one, though a row of words follows further down.
-            is_over_data = self._is_plain_header(at) and filled > 1 and bool(self._numbers_and_words(at + 1)[0])
+            is_over_row = len(self.records[at + 1].cells) >= self.used and bool(self._numbers_and_words(at + 1)[0])
+            is_over_data = self._is_plain_header(at) and filled > 1 and is_over_row
             return not is_over_data and (filled < self.used - 1 or filled == 1 or is_odd)
         if filled < self.used - 1 and any(
             self._axis(later) == "header" for later in range(len(self.rows))[at + 1 : at + 4]
@@ -167,7 +186,13 @@ class _Head:
     def is_units(self, at: int) -> bool:
         """Whether a record under the header gives units, and is no row whose cells are bad."""
         numbers, words = self._numbers_and_words(at)
-        if not at or numbers or self._recurs(at) or self.records[at - 1].filled() < max(1, self.used - 1):
+        above, record = self.records[at - 1], self.records[at]
+        has_values = any(self.rows[at][place] != "1" for place in numbers) or (numbers and len(words) < 2)  # 1: no unit
+        if not at or has_values or any(map(_STANDS_FOR_NUMBER.fullmatch, words)) or self._recurs(at):
+            return False
+        is_apart = record.line > above.line + 1 + "".join(above.cells).count("\n")
+        is_fuller = record.filled() > above.filled() and bool(above.cells[0].strip())
+        if is_apart or is_fuller or above.filled() < max(1, self.used - 1):  # a header under a title, then
             return False
         if self._numbers_and_words(at - 1)[0] and self._axis(at - 1) != "header":
             return False
@@ -178,7 +203,7 @@ class _Head:
             {self.rows[at][place].strip().lower() for place in part} for part in (self.numeric, self.others)
         )
         is_dashes = bool(beside) and marks - {""} == {"-"}
-        return beside <= {"", "-", "unit", "units"} and (is_dashes or len(set(words)) > 1)
+        return beside <= {"", "-", "unit", "units"} and (is_dashes or len(set(words)) > 1) and not above.is_comment()
 
     def judge(self, at: int, is_delimited: bool) -> Verdict:
         """Whether the table's first record is a header."""
@@ -186,7 +211,8 @@ class _Head:
             return "header" if is_delimited and self.rows[at] not in self.rows[at + 1 :] else "data"
         numbers, words = self._numbers_and_words(at)
         is_short = len(self.records[at].cells) == self.width - 1 and not any(map(is_number, self.records[at].cells))
-        if is_short or self._axis(at) == "header":
+        is_named = any(_HEADING.fullmatch(self.rows[at][place]) for place in self.others) and not self._recurs(at)
+        if is_short or is_named or self._axis(at) == "header":
             return "header"
         if not words:
             is_corner = (
@@ -218,4 +244,7 @@ def find_layout(records: list[Record], path: Path, header_line: int | None, is_d
     has_units = has_header and at + 2 < len(records) and head.is_units(at + 1)
     if not (body := records[at + has_header + has_units :]):
         raise InputError(f"{path} has no rows of data.")
-    return Layout(at, records[at] if has_header else None, records[at + 1] if has_units else None, body, head.numeric)
+    n_titles = at + (records[0].line - 1) * records[0].is_comment()
+    return Layout(
+        n_titles, records[at] if has_header else None, records[at + 1] if has_units else None, body, head.numeric
+    )

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from shiftod.errors import InputError
 from shiftod.tables.read.source import CELL_BYTES, check_size, decode
-from shiftod.tables.table import Column, Reading, Table
+from shiftod.tables.table import INDEX, Column, Reading, Table
 
 _SPACE = re.compile(r"\s*")
 
@@ -30,7 +31,7 @@ def _documents(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict) and value and not any(f"{key}.{inner}" in record for inner in value):
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
@@ -57,9 +58,11 @@ def _indexed(index: list[Any], columns: list[Column]) -> list[Column]:
     """Keep the keys of the rows as a first column, unless they only count them."""
     if list(map(str, index)) == [str(row) for row in range(len(index))]:
         return columns
-    keys = Column.of("index", index)
-    keys.role = "row names"
-    return [keys, *columns]
+    return [replace(Column.of("index", index), role="row names"), *columns]
+
+
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
 def _from_object(document: dict[str, Any], path: Path) -> list[Column]:
@@ -67,7 +70,10 @@ def _from_object(document: dict[str, Any], path: Path) -> list[Column]:
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _indexed(document.get("index", []), _from_rows(document["data"], path, document["columns"]))
-    tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict | list)]
+    if isinstance(schema := document.get("schema"), dict) and isinstance(document.get("data"), list):
+        columns = _from_rows(document["data"], path)
+        return [replace(each, role=INDEX) if each.header in schema.get("primaryKey", []) else each for each in columns]
+    tables = [value for value in values if _is_rows(value)] or [each for _, each in _flat(document) if _is_rows(each)]
     if len(tables) == 1:
         return _from_rows(tables[0], path)
     if not tables and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
