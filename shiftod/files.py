@@ -14,11 +14,11 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def check_writable(path: Path) -> None:
     """Raise the error that writing would. A read-only file is refused, though its folder would let it be replaced."""
-    target, code = Path(os.path.realpath(path)), 0
-    folder = next(parent for parent in [*target.parents, target] if parent.exists())
-    if target.is_symlink():
+    real, code = Path(os.path.realpath(path)), 0
+    folder = next(parent for parent in [*real.parents, real] if parent.exists())
+    if real.is_symlink():
         code = errno.ELOOP
-    elif target.is_dir():
+    elif real.is_dir():
         code = errno.EISDIR
     elif not folder.is_dir():
         code = errno.ENOTDIR
@@ -45,11 +45,11 @@ def atomic(path: Path) -> Iterator[Path]:
     if _is_device(path):
         yield path
         return
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
+    real = path.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    scratch = real.with_name(f".{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
     try:
-        if earlier := target.stat() if target.exists() else None:
+        if earlier := real.stat() if real.exists() else None:
             scratch.touch(0o600)  # nobody else reads a private file while it is written
         yield scratch
         if earlier:
@@ -57,7 +57,7 @@ def atomic(path: Path) -> Iterator[Path]:
                 with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no chown
                     os.chown(scratch, *owner)
             scratch.chmod(stat.S_IMODE(earlier.st_mode))
-        scratch.replace(target)
+        scratch.replace(real)
     except OSError as error:
         raise OSError(error.errno, os.strerror(error.errno) if error.errno else str(error), str(path)) from error
     finally:

@@ -1,7 +1,9 @@
-"""What kind of thing each column holds, and the values of those that hold numbers."""
+"""Tell measurements from the other columns that hold digits, such as identifiers, dates and labels.
+
+A column is judged by its name and by its values. Each that is left out gets a reason, which the summary prints.
+"""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +11,8 @@ import pyarrow.compute as pc
 
 from shiftod.core.arrays import Floats
 from shiftod.errors import InputError
-from shiftod.tables.numbers import Spelling, flags, matches
+from shiftod.tables.cells import flags, is_quantity, is_text, map_columns, matches
+from shiftod.tables.numbers import Spelling
 from shiftod.tables.table import Column, Reading, Table
 
 ADDED_COLUMNS = ["outlier_score", "outlier_rank", "is_outlier", "outlier_reason"]
@@ -22,7 +25,7 @@ _IDENTIFIER = re.compile(
     r"| (no|nr|number)$|(customer|user|order|item|product|row)id$"
 )
 # These also name measurements: nitric oxide, votes against, a price index, a Mach number.
-_TWO_FACED = re.compile(
+_MAY_BE_MEASUREMENT = re.compile(
     r"^(no|nr|row|index|key|code|phone)$"
     r"|\b(votes?|voted|answers?|said|count|n|mean|avg|max|min|total|indoor|outdoor) no$"
     r"|\b(mach|reynolds|octane|atomic|copy|cell|seed|leaf|egg|average) no$"
@@ -31,19 +34,11 @@ _TWO_FACED = re.compile(
     r"|serial|id|reference|record|row|line|item|part|product|model|batch|lot|sample|run|trial|ticket|policy|contract"
     r"|transaction|card|phone|house|room|seat|flight|station|site|plot|version|page|day|week) number$).* number$"
 )
-# And so do these, beside a column such as the second: nitrogen oxides, an outer diameter, votes for.
+# So does the first of each pair, beside a column such as the second: nitrogen oxides, an outer diameter, votes for.
 _PAIRS = [(r"\bno$", r"\b(no ?2|no ?x|o ?3|so ?2|yes)\b"), (r"\bid\b", r"\bod\b")]
 _DATE_NAME = re.compile(r"(^| )(date|datum|timestamp|datetime)$|^date ")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = rf"(?i)^\s*(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|.*\b({_MONTHS})[a-z]*\b.*\d)"
-
-
-def is_quantity(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def _words_of(name: str) -> str:
@@ -56,44 +51,41 @@ def _is_compact_date(values: Floats) -> bool:
 
 
 def _is_months(spelling: Spelling) -> bool:
-    return bool(
-        spelling.filled.any()
-        and matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$").mean() >= 0.8
-    )
+    is_month = matches(spelling.cells.drop_null()[:200], r"^(0?[1-9]|1[0-2])[.,](19|20)[0-9]{2}$")
+    return bool(len(is_month) and is_month.mean() >= 0.8)
 
 
-def _is_serial(values: Floats, is_first: bool) -> bool:
+def _is_ordered(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _shared_length(values: Floats) -> int:
+    """How many digits some whole numbers all have, or 0 if they differ."""
+    digits = len(f"{values.max():.0f}")
+    return digits if values.min() >= 10 ** (digits - 1) else 0
+
+
+def _why_serial(values: Floats, is_first: bool) -> str | None:
     """Whether distinct whole numbers name rows: they fill their range, or lead the table, all of one length."""
     if np.ptp(values) < 1.1 * len(values):
-        return len(values) >= 8
-    digits = len(f"{values.max():.0f}")
-    is_even = is_first and len(values) >= 20 and values.min() >= 10 ** (digits - 1)
-    return bool(is_even and (digits >= 6 or (np.diff(values) > 0).all() or (np.diff(values) < 0).all()))
+        return "a row counter" if len(values) >= 8 else None
+    digits = _shared_length(values) if is_first and len(values) >= 20 else 0
+    return "identifiers" if digits >= 6 or (digits and _is_ordered(values)) else None
 
 
-def _looks_like_codes(values: Floats) -> bool:
-    """Whether whole numbers are in order, or are long and of one length, as measurements seldom are."""
-    steps, digits = np.diff(values), len(f"{values.max():.0f}")
-    is_ordered = (steps >= 0).all() or (steps <= 0).all()
-    return bool(is_ordered or (digits >= 4 and values.min() >= 10 ** (digits - 1)))
-
-
-class ColumnReader:
-    """Looks at every column once."""
+class ColumnInspector:
+    """Tells what each column of a table holds, and gives its numbers. It looks at each column's text only once."""
 
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table, self.reading = table, reading
         self.marks: dict[str, str] = {}  # the decimal marks that `numbers` has settled
         texts = {column.name: column.cells for column in table.columns if is_text(column.cells.type)}
-        with ThreadPoolExecutor(pa.cpu_count() if len(table) > 10_000 else 1) as pool:
-            self.spellings = dict(zip(texts, pool.map(Spelling.of, texts.values()), strict=True))
+        self.spellings = dict(zip(texts, map_columns(Spelling.of, texts.values(), len(table)), strict=True))
         words = "\n".join(_words_of(column.name) for column in table.columns)
         self._paired = [name for name, partner in _PAIRS if re.search(partner, words)]
-        marks = {
-            spelling.evident_mark()
-            for spelling in self.spellings.values()
-            if spelling.is_numeric() and not _is_months(spelling)
-        } - {None}
+        numeric = [each for each in self.spellings.values() if each.is_numeric() and not _is_months(each)]
+        marks = {spelling.evident_mark() for spelling in numeric} - {None}
         self.usual_mark = marks.pop() if len(marks) == 1 else None
 
     def why_not_numbers(self, column: Column) -> str | None:
@@ -133,9 +125,9 @@ class ColumnReader:
         if _DATE_NAME.search(words) and not words.endswith("to date") and values.min() > 1900:
             return "dates"
         if is_whole and _IDENTIFIER.search(words):
-            is_two_faced = _TWO_FACED.search(words) or re.search(r"[a-z].*[\W_]NO$", column.name)
+            may_be_measurement = _MAY_BE_MEASUREMENT.search(words) or re.search(r"[a-z].*[\W_]NO$", column.name)
             is_paired = any(re.search(name, words) for name in self._paired)
-            if not is_paired and (not is_two_faced or _looks_like_codes(values)):
+            if not is_paired and (not may_be_measurement or _is_ordered(values) or _shared_length(values) >= 4):
                 return "identifiers"
         if values.min() == values.max() and (spelling is None or len(values) == spelling.filled.sum()):
             return "constant"
@@ -149,9 +141,7 @@ class ColumnReader:
         if column.name.lower() in LABEL_NAMES - {"y"} and np.abs(values).max() <= _MOST_CLASSES:
             return "classes, it seems"
         is_first = column is self.table.columns[0] and len(self.table.columns) > 2
-        if len(values) == n_distinct >= len(self.table) - 1 and _is_serial(values, is_first):
-            return "a row counter" if np.ptp(values) < 1.1 * n_distinct else "identifiers"
-        return None
+        return _why_serial(values, is_first) if len(values) == n_distinct >= len(self.table) - 1 else None
 
     def _loose_values(self, column: Column) -> Floats:
         if (spelling := self.spellings.get(column.name)) is None:

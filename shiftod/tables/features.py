@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from shiftod.core.arrays import Array, Flags
 from shiftod.core.string_search.levenshtein import LONGEST
 from shiftod.errors import InputError
-from shiftod.tables.columns import LABEL_NAMES, ColumnReader
-from shiftod.tables.numbers import flags
+from shiftod.tables.cells import flags
+from shiftod.tables.columns import LABEL_NAMES, ColumnInspector
 from shiftod.tables.read import read_table
 from shiftod.tables.table import Column, Reading, Table
 
@@ -31,7 +31,7 @@ class Features:
     """What a detector gets: numbers with NaN for gaps, or strings with None."""
 
     table: Table
-    reader: ColumnReader
+    inspector: ColumnInspector
     used: list[Column]
     X: Array
     left_out: dict[str, str] = field(default_factory=dict)  # names, and why
@@ -50,7 +50,7 @@ class Features:
         """The mark that a text file gives its numbers."""
         if self.table.dialect is None:
             return "."
-        marks = {self.reader.marks.get(column.name, self.reader.usual_mark) for column in self.used}
+        marks = {self.inspector.marks.get(column.name, self.inspector.usual_mark) for column in self.used}
         return "," if "," in marks else "."
 
     def overwrite(self, values: Array) -> None:
@@ -58,7 +58,7 @@ class Features:
         for column, cells, gaps in zip(self.used, values.T, self.gaps().T, strict=True):
             column.cells, column.mixed = pa.array(cells, mask=gaps), None
             if not self.is_text:
-                spelling = self.reader.spellings.get(column.name)
+                spelling = self.inspector.spellings.get(column.name)
                 column.signs = (spelling.signs() if spelling else None) or ("", "")
             column.is_new, column.is_untyped = not self.is_text, False
 
@@ -80,10 +80,9 @@ def _labels(table: Table, column: Column, outlier_value: str | None) -> Flags:
         raise InputError(f'{table.path}: no cell of column "{column.name}" is "{outlier_value}".')
     is_known = words != "" if outlier_value is not None else np.isin(words, list(_OUTLIER_WORDS | _INLIER_WORDS))
     if not is_known.all():
-        problem = (
-            "is not a label such as 1 and 0, or yes and no. Fix the cell, or name the outliers' with --outlier-value."
-        )
-        raise table.refuse(int(is_known[codes].argmin()), column, problem)
+        advice = "Fix the cell, or name the outliers' with --outlier-value."
+        row = int(is_known[codes].argmin())
+        raise table.refuse(row, column, f"is not a label such as 1 and 0, or yes and no. {advice}")
     return np.isin(words, list(_OUTLIER_WORDS) if outlier_value is None else [plain(outlier_value)])[codes]
 
 
@@ -123,17 +122,16 @@ def choose_features(table: Table, reading: Reading) -> Features:
     reasons |= {} if label is None else {label.name: "the labels"}
     if len(table) < 3:
         raise InputError(f"{table.path} has too few rows of data: {len(table)}. At least 3 are needed.")
-    reader = ColumnReader(table, reading)
+    inspector = ColumnInspector(table, reading)
     chosen = _chosen(table, reading)
     for name in sorted(reasons.keys() & (chosen or set())):
         other = "--ignore" if reasons[name] == "ignored" else "--label"
         raise InputError(f'Column "{name}" is chosen for scoring, and also passed to {other}. Name it only once.')
     for column in table.columns:
-        if column.name not in reasons:
-            is_chosen = chosen is not None and column.name in chosen
-            reasons[column.name] = (
-                reader.why_not_feature(column) if chosen is None else None if is_chosen else "not chosen"
-            )
+        if chosen is not None:
+            reasons.setdefault(column.name, None if column.name in chosen else "not chosen")
+        elif column.name not in reasons:
+            reasons[column.name] = inspector.why_not_feature(column)
     used = [column for column in table.columns if reasons[column.name] is None]
     is_text = reading.text is not None
     if not used and chosen is None:
@@ -148,12 +146,12 @@ def choose_features(table: Table, reading: Reading) -> Features:
         raise InputError(
             f"{table.path} has no column to score ({listed}). Choose with --columns, or --text for strings."
         )
-    X = _strings(table, used[0]) if is_text else np.column_stack([reader.numbers(column) for column in used])
+    X = _strings(table, used[0]) if is_text else np.column_stack([inspector.numbers(column) for column in used])
     if n_totals := 0 if is_text else _count_totals(table):
         X[-n_totals:] = np.nan
         rows = "row is a total, and is" if n_totals == 1 else f"{n_totals} rows are totals, and are"
         table.notes.append(f"the last {rows} not scored")
-    return Features(table, reader, used, X, left_out, is_outlier, n_totals)
+    return Features(table, inspector, used, X, left_out, is_outlier, n_totals)
 
 
 def read_labelled(path: Path, reading: Reading) -> tuple["Dataset", Features]:
@@ -171,9 +169,8 @@ def read_labelled(path: Path, reading: Reading) -> tuple["Dataset", Features]:
     features = choose_features(table, reading)
     if (gaps := features.gaps()).any():
         row, place = divmod(int(gaps.argmax()), gaps.shape[1])
-        raise table.refuse(
-            row, features.used[place], "is empty, and a sweep needs whole rows. Fill it, or pass --ignore."
-        )
+        problem = "is empty, and a sweep needs whole rows. Fill it, or pass --ignore."
+        raise table.refuse(row, features.used[place], problem)
     assert features.is_outlier is not None
     scaling, metric = ("none", "levenshtein") if features.is_text else ("standard", "euclidean")
     return Dataset(features.X, features.is_outlier, scaling, metric=metric), features

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.core.arrays import Flags, Floats
+from shiftod.tables.cells import flags, matches, try_cast
 
-MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", "–", "—", "."]
+_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", "–", "—", "."]
 
 _SPACE = "[ \u00a0\u2009\u202f]"
 _CURRENCY = "(?:(?:US|R|C|A)?[$]|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|Ft|zł|Kč)"
@@ -40,29 +41,11 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell in a column of numbers stands for no value."""
-    return cell.strip().lower() in MISSING
-
-
-def flags(mask: Any) -> Flags:
-    """A pyarrow mask for NumPy, with null as false."""
-    return np.asarray(mask.fill_null(False))
-
-
-def matches(cells: Any, pattern: str) -> Flags:
-    """Which cells hold a match."""
-    return flags(pc.match_substring_regex(cells, pattern))
-
-
-def _plain_numbers(cells: Any) -> Floats | None:
-    try:
-        cells[:100].cast(pa.float64())  # pyarrow is slow to fail on a long column
-        return np.asarray(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
+    return cell.strip().lower() in _MISSING
 
 
 class Spelling(NamedTuple):
-    """A column of text, seen as numbers."""
+    """How a column of text spells its numbers, if it has any."""
 
     cells: Any  # trimmed, and null where missing
     filled: Flags
@@ -72,13 +55,13 @@ class Spelling(NamedTuple):
 
     @classmethod
     def of(cls, cells: Any) -> "Spelling":
-        plain = _plain_numbers(cells)
+        plain = try_cast(cells, pa.float64())
         if plain is None or np.isnan(plain).any():
             cells = pc.utf8_trim_whitespace(cells)
             if (is_wide := matches(cells, "[０-９]")).any():  # digits as East Asian keyboards type them
                 cells = pc.if_else(pa.array(is_wide), pc.utf8_normalize(cells, "NFKC"), cells)
-            cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
-            plain = _plain_numbers(cells)
+            cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING)), None, cells)
+            plain = try_cast(cells, pa.float64())
         filled = flags(cells.is_valid())
         found = _UNIT.search(cells[int(filled.argmax())].as_py()) if plain is None else None
         if found and pc.all(pc.ends_with(cells, found[1])).as_py():
@@ -90,7 +73,7 @@ class Spelling(NamedTuple):
         # One cell that cannot have a decimal comma spares matching the rest.
         is_settled = (filled[:1000] & ~matches(cells[:1000], _PATTERNS[","])).any()
         with_comma = np.zeros_like(filled) if is_settled else matches(cells, _PATTERNS[","])
-        return cls(cells, filled, {".": filled, ",": with_comma}, plain)
+        return cls(cells, filled, {".": filled, ",": with_comma}, np.asarray(plain))
 
     def evident_mark(self) -> str | None:
         """The decimal mark under which more cells are numbers, if there is one."""

@@ -16,6 +16,8 @@ from shiftod.errors import InputError, unknown
 
 STREAM = Path("-")  # standard input or output
 ONE_COLUMN = "\n"  # the separator of a file that has none
+DELIMITED_ENDINGS = {".csv", ".tsv", ".tab", ".psv"}  # these promise a table, where .txt may be a list of strings
+PARQUET_ENDINGS = [".parquet", ".parq", ".pq"]
 INDEX = "the index"  # the role of a column that pandas keeps as its index
 
 
@@ -107,9 +109,8 @@ class Column:
     def filter(self, kept: Flags) -> "Column":
         """The column with only some of its rows."""
         formats, mixed = self.formats, None if self.mixed is None else self.mixed[kept]
-        return replace(
-            self, cells=self.cells.filter(pa.array(kept)), mixed=mixed, formats=formats and (lambda: formats()[kept])
-        )
+        cells = self.cells.filter(pa.array(kept))
+        return replace(self, cells=cells, mixed=mixed, formats=formats and (lambda: formats()[kept]))
 
     def text(self, row: int) -> str:
         """A cell, as messages and pages show it."""
@@ -131,10 +132,8 @@ class Table:
     def __post_init__(self) -> None:
         if not self.columns or not len(self):
             raise InputError(f"{self.path} has no rows of data.")
-        wishes = [
-            " ".join(column.header.split()).strip("'") or f"column_{place}"
-            for place, column in enumerate(self.columns, 1)
-        ]
+        headers = (" ".join(column.header.split()).strip("'") for column in self.columns)
+        wishes = [header or f"column_{place}" for place, header in enumerate(headers, 1)]
         # A repeated name gets a number, but never one that makes it another column's own name.
         taken, numbers = set(wishes), dict.fromkeys(wishes, 0)
         for column, wish in zip(self.columns, wishes, strict=True):
@@ -149,9 +148,9 @@ class Table:
 
     @property
     def has_header(self) -> bool:
-        return any(column.header for column in self.columns[:-1] or self.columns) or (
-            self.lines is not None and bool(self.columns[-1].header)
-        )
+        """Whether the file names its columns. The name of an array's labels, such as y, does not count."""
+        named = self.columns[:-1] if self.lines is None and len(self.columns) > 1 else self.columns
+        return any(column.header for column in named)
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

@@ -1,4 +1,8 @@
-"""Read a file by its format. Each reader is imported when needed, as some libraries take a while to load."""
+"""Turn a file into a `Table`, with the reader for its format.
+
+The ending picks the reader, or else the first bytes do. A reader is a module with a function `read`. It is imported
+when needed, as some libraries take a while to load. Text files and sheets share `outline`, which finds the table.
+"""
 
 import re
 from importlib import import_module
@@ -6,12 +10,12 @@ from pathlib import Path
 
 from shiftod.errors import InputError
 from shiftod.tables.read.source import read_bytes
-from shiftod.tables.table import Reading, Table, ending_of
+from shiftod.tables.table import PARQUET_ENDINGS, Reading, Table, ending_of
 
 _READERS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
-    **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "records"),
+    **dict.fromkeys(PARQUET_ENDINGS, "parquet"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
     **dict.fromkeys([".npy", ".npz", ".mat"], "arrays"),
     ".arff": "arff",
 }
@@ -20,13 +24,13 @@ _OPENINGS = {
     rb"PAR1\x15": "parquet",
     rb"\x93NUMPY|MATLAB \d\.\d MAT-file|PK\x03\x04.{26}[^/]{1,99}\.npy": "arrays",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
-    rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[\s*[-"\d])': "records",
+    rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[\s*[-"\d])': "json",
     rb"(\s*%[^\n]*\n)*\s*@(?i:relation)\s": "arff",
 }
 _OPTIONS = {
     "delimited": {"sep", "header", "encoding"},
     "workbook": {"header", "sheet"},
-    "records": {"encoding"},
+    "json": {"encoding"},
     "arff": {"encoding"},
 }
 

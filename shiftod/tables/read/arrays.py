@@ -44,15 +44,12 @@ def _load_hdf5(content: bytes, path: Path) -> dict[str, Array]:
     from scipy.sparse import csc_array
 
     with h5py.File(io.BytesIO(content)) as file:
-        dense = {
-            name: item for name, item in file.items() if isinstance(item, h5py.Dataset) and item.dtype.kind in "biuf"
-        }
-        dense = {name: item for name, item in dense.items() if item.attrs.get("MATLAB_class") != b"char"}
+        items = {name: item for name, item in file.items() if item.attrs.get("MATLAB_class") != b"char"}
+        dense = {name: item for name, item in items.items() if hasattr(item, "dtype") and item.dtype.kind in "biuf"}
         sparse = {name: item for name, item in file.items() if "MATLAB_sparse" in item.attrs}
         shapes = {name: (int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1) for name, item in sparse.items()}
-        check_size(
-            path, CELL_BYTES * (sum(item.size for item in dense.values()) + sum(map(math.prod, shapes.values())))
-        )
+        n_cells = sum(item.size for item in dense.values()) + sum(map(math.prod, shapes.values()))
+        check_size(path, CELL_BYTES * n_cells)
         return {name: item[()].T for name, item in dense.items()} | {
             name: csc_array((item["data"][()], item["ir"][()], item["jc"][()]), shapes[name]).toarray()
             for name, item in sparse.items()

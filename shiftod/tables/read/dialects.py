@@ -1,4 +1,7 @@
-"""Tell how a text file is spelled, from its first lines."""
+"""Tell a text file's dialect, such as its separator and quoting, from its first lines.
+
+Each separator is tried, and the one that gives the most even rows and the most numbers wins.
+"""
 
 import csv
 import re
@@ -6,17 +9,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from shiftod.tables.numbers import is_missing, is_number
-from shiftod.tables.read.layout import Record, take_head, usual_width
+from shiftod.tables.read.outline import RawRow, take_head, usual_width
 from shiftod.tables.table import ONE_COLUMN
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+LINE_END = r"\r\n|\r|\n"
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 _QUOTED = r'("[^"]*")'
 
 
-def split_records(text: str, separator: str) -> Iterator[Record]:
-    """Split a few records at a time, of any widths. pyarrow splits the rest, once their width is known."""
+def split_rows(text: str, separator: str) -> Iterator[RawRow]:
+    """Split a few rows at a time, of any widths. pyarrow splits the rest, once their width is known."""
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -25,24 +29,19 @@ def split_records(text: str, separator: str) -> Iterator[Record]:
             yield match[0]
 
     csv.field_size_limit(2**31 - 1)
-    rows = (
-        ([line.rstrip("\r\n")] for line in lines())
-        if separator == ONE_COLUMN
-        else csv.reader(lines(), delimiter=separator)
-    )
-    line = 1
-    for cells in rows:
-        yield Record(line, cells, "".join(taken))
+    line, whole_lines = 1, ([each.rstrip("\r\n")] for each in lines())
+    for cells in whole_lines if separator == ONE_COLUMN else csv.reader(lines(), delimiter=separator):
+        yield RawRow(line, cells, "".join(taken))
         line += len(taken)
         taken.clear()
 
 
 def inner_quote(text: str, separator: str) -> str:
     """A quote inside a quoted cell is doubled, or else follows a backslash, as from R's write.table."""
-    mark = re.escape(separator)
+    escaped = re.escape(separator)
     or_closing = '|"' if separator == " " else ""
-    escaped = rf'"(?<![^{mark}\r\n]")[^"\r\n]*\\"(?:[^"{mark}\r\n]{or_closing})'
-    return '\\"' if "\\" in text and re.search(escaped, text) else '""'
+    pattern = rf'"(?<![^{escaped}\r\n]")[^"\r\n]*\\"(?:[^"{escaped}\r\n]{or_closing})'
+    return '\\"' if "\\" in text and re.search(pattern, text) else '""'
 
 
 def standardise(text: str, separator: str) -> str:
@@ -53,27 +52,27 @@ def standardise(text: str, separator: str) -> str:
             text = re.sub(rf"(?m){_QUOTED}|^ +| +(?=[ \r]|$)", r"\1", text)
     if separator == ONE_COLUMN or '"' not in text:
         return text
-    mark = re.escape(separator)
+    escaped = re.escape(separator)
     text = text.replace(inner_quote(text, separator), '""')
     if separator != " " and f'{separator} "' in text:
-        text = re.sub(rf'{_QUOTED}|(?<={mark}) +(?=")', r"\1", text)
+        text = re.sub(rf'{_QUOTED}|(?<={escaped}) +(?=")', r"\1", text)
     # In a cell such as "Big" Al, the quotes are part of the text.
-    loose = rf'"(?<![^{mark}\r\n]")[^"{mark}\r\n]+" *[^" {mark}\r\n][^{mark}\r\n]*'
+    loose = rf'"(?<![^{escaped}\r\n]")[^"{escaped}\r\n]+" *[^" {escaped}\r\n][^{escaped}\r\n]*'
     return text if separator == " " else re.sub(loose, lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
 
 
-def quoted_cells(record: Record) -> list[bool]:
-    """Which of a record's cells stand in quotes."""
+def _quoted_cells(row: RawRow) -> list[bool]:
+    """Which of a row's cells stand in quotes."""
     start, quoted = 0, []
-    for cell in record.cells:
-        quoted.append(record.text.startswith('"', start))
+    for cell in row.cells:
+        quoted.append(row.text.startswith('"', start))
         start += len(cell) + 1 + quoted[-1] * (2 + cell.count('"'))
     return quoted
 
 
 @dataclass
 class Quoting:
-    """What some records show of where quotes stand."""
+    """What some rows show of where quotes stand."""
 
     quoted: set[int] = field(default_factory=set)  # the places of values that are quoted
     bare: set[int] = field(default_factory=set)  # of values that are not quoted
@@ -82,10 +81,10 @@ class Quoting:
     has_needless: bool = False  # a value is quoted that would be read the same without
 
     @classmethod
-    def of(cls, records: list[Record], separator: str) -> "Quoting":
+    def of(cls, rows: list[RawRow], separator: str) -> "Quoting":
         found = cls()
-        for record in records:
-            for place, (cell, is_quoted) in enumerate(zip(record.cells, quoted_cells(record), strict=True)):
+        for row in rows:
+            for place, (cell, is_quoted) in enumerate(zip(row.cells, _quoted_cells(row), strict=True)):
                 if not is_quoted and is_missing(cell):
                     found.bare_gaps.add(cell)
                 elif not is_quoted:
@@ -94,7 +93,7 @@ class Quoting:
                     found.has_quoted_empty = True
                 else:
                     found.quoted.add(place)
-                    found.has_needless |= not any(mark in cell for mark in f'{separator}"\r\n')
+                    found.has_needless |= not any(special in cell for special in f'{separator}"\r\n')
         return found
 
 
@@ -105,15 +104,15 @@ def find_separator(text: str, is_delimited: bool, decimal: str | None) -> str:
     text = text[: 2**18] if text.count("\n", 0, 2**18) > 30 else text[: 2**23]
     merits: dict[str, float] = {}
     for separator in (separator for separator in SEPARATORS if separator in text):
-        head = take_head(split_records(standardise(text, separator), separator))
+        head = take_head(split_rows(standardise(text, separator), separator))
         if not head or (width := usual_width(head)) == 1:
             continue
-        cells = [cell.strip() for record in head for cell in record.cells]
+        cells = [cell.strip() for row in head for cell in row.cells]
         numeric = sum(len(cell) for cell in cells if is_number(cell)) / sum(map(len, cells))
-        even = sum(len(record.cells) == width for record in head) / len(head)
+        even = sum(len(row.cells) == width for row in head) / len(head)
         if separator == " ":
             is_headed = numeric and even == 1 and not any(map(is_number, head[0].cells))
-            is_quoted = all(quoted_cells(head[0])) and any('" "' in record.text for record in head[:2])
+            is_quoted = all(_quoted_cells(head[0])) and any('" "' in row.text for row in head[:2])
             if numeric < 0.3 and not is_headed and not is_quoted:
                 continue  # words
             if merits.get("\t", 0) > 1 and not all(map(is_number, head[-1].cells)):
@@ -126,10 +125,10 @@ def find_separator(text: str, is_delimited: bool, decimal: str | None) -> str:
     return max(merits, key=lambda separator: round(merits[separator], 2), default=ONE_COLUMN)
 
 
-def _is_one_column_of_numbers(head: list[Record], separator: str, decimal: str | None) -> bool:
-    """Whether the marks stand inside numbers, as the user, a row that lacks them, or a zero after one shows."""
-    rows = [record.cells for record in head]
-    is_shown = separator == decimal or any(len(row) == 1 or re.match("0[0-9]", row[1]) for row in rows)
-    if len(rows[-1]) > 1 and any(quoted_cells(head[-1])):
+def _is_one_column_of_numbers(head: list[RawRow], separator: str, decimal: str | None) -> bool:
+    """Whether the separators stand inside numbers, as the user, a row that lacks them, or a zero after one shows."""
+    grid = [row.cells for row in head]
+    is_shown = separator == decimal or any(len(cells) == 1 or re.match("0[0-9]", cells[1]) for cells in grid)
+    if len(grid[-1]) > 1 and any(_quoted_cells(head[-1])):
         return False
-    return is_shown and all(is_number(separator.join(row)) for row in rows[len(rows[0]) == 1 :])
+    return is_shown and all(is_number(separator.join(cells)) for cells in grid[len(grid[0]) == 1 :])

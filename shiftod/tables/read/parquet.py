@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from shiftod.errors import InputError
 from shiftod.tables.read.source import CELL_BYTES, check_size
-from shiftod.tables.table import INDEX, Column, Reading, Table
+from shiftod.tables.table import INDEX, PARQUET_ENDINGS, Column, Reading, Table
 
 _VIEWS = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # which pyarrow cannot yet compute on
 _TEXTS = [pa.string(), pa.large_string(), pa.binary(), pa.large_binary(), *_VIEWS]
@@ -50,12 +50,9 @@ def _read_folder(path: Path) -> tuple[pa.Table, list[str]]:
     """The parts in the order of their numbers, and the columns that folders such as `year=2024` give."""
     from pyarrow import dataset
 
-    found = [
-        part
-        for part in path.rglob("*")
-        if part.is_file() and not re.search(r"(^|/)[._]", part.relative_to(path).as_posix())
-    ]
-    if not found or any(part.suffix.lower() not in (".parquet", ".parq", ".pq", "") for part in found):
+    files = filter(Path.is_file, path.rglob("*"))
+    found = [part for part in files if not re.search(r"(^|/)[._]", part.relative_to(path).as_posix())]  # not _SUCCESS
+    if not found or any(part.suffix.lower() not in [*PARQUET_ENDINGS, ""] for part in found):
         raise InputError(f"{path} is a folder, and not of Parquet files alone. Name one file.")
     parts = sorted(map(str, found), key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name))
     _check_sizes(parts, path)

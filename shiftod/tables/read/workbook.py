@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 
 from shiftod.core.arrays import Array
 from shiftod.errors import InputError, unknown
-from shiftod.tables.read.layout import TAIL_RECORDS, Record, find_layout, take_head
+from shiftod.tables.read.outline import TAIL_ROWS, RawRow, find_outline, take_head
 from shiftod.tables.read.source import CELL_BYTES, check_size, open_zip
 from shiftod.tables.read.xlsx import SheetXml
 from shiftod.tables.table import Column, Reading, Table, as_text, counted
@@ -71,9 +71,7 @@ def _column(header: str, values: list[Any], xml: SheetXml | None, rows: Array, p
     column = Column.of(header, values)
     column.formats = partial(xml.formats, rows, place) if xml else None
     if xml and any(widths := xml.padded_widths(rows, place)):
-        padded = [
-            as_text(value).zfill(width * (value is not None)) for value, width in zip(values, widths, strict=True)
-        ]
+        padded = [text and text.zfill(width) for text, width in zip(map(as_text, values), widths, strict=True)]
         column.cells, column.mixed = pa.array(padded), np.fromiter(values, object)
     elif pa.types.is_floating(column.cells.type):  # a sheet has one type for all numbers
         numbers = np.asarray(column.cells.drop_null())
@@ -94,26 +92,24 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
     filled = [row for row, cells in enumerate(grid) if type(cells[-1]) is float or not all(map(_is_blank, cells))]
     places = [place for place in range(len(grid[0])) if any(cells[place] is not None for cells in grid)]
 
-    def records(rows: Iterable[int]) -> Iterator[Record]:
-        return (Record(row + 1, [as_text(_plain(grid[row][place])) for place in places]) for row in rows)
+    def raw_rows(rows: Iterable[int]) -> Iterator[RawRow]:
+        return (RawRow(row + 1, [as_text(_plain(grid[row][place])) for place in places]) for row in rows)
 
-    layout = find_layout(take_head(records(filled)), path, reading.header)
-    last_line = layout.last_line(tail := list(records(filled[-TAIL_RECORDS:])))
-    within = range(layout.first_line - 1, last_line)
+    outline = find_outline(take_head(raw_rows(filled)), path, reading.header)
+    last_line = outline.last_line(tail := list(raw_rows(filled[-TAIL_ROWS:])))
+    within = range(outline.first_line - 1, last_line)
     # A blank line is no row, except in a lone column, where it is a gap.
     rows = np.array(within if len(places) == 1 else [row for row in filled if row in within])
     body = [grid[row] for row in rows.tolist()]
-    header, units = (
-        grid[record.line - 1] if record else [None] * len(grid[0]) for record in (layout.header, layout.units)
-    )
+    header, units = (grid[raw.line - 1] if raw else [None] * len(grid[0]) for raw in (outline.header, outline.units))
 
-    notes = layout.notes(tail, last_line, len(within) - len(rows))
+    notes = outline.notes(tail, last_line, len(within) - len(rows))
     columns = []
     for place in places:
         column = _column(as_text(_plain(header[place])), [cells[place] for cells in body], xml, rows, place)
         column.unit = as_text(units[place])
-        if layout.header and not isinstance(header[place], str | None):
-            column.typed_header = _column("", [header[place]], xml, np.array([layout.header.line - 1]), place)
+        if outline.header and not isinstance(header[place], str | None):
+            column.typed_header = _column("", [header[place]], xml, np.array([outline.header.line - 1]), place)
         if unsaved[place] and column.cells.null_count == len(rows):
             column.role = _UNSAVED
         elif unsaved[place]:

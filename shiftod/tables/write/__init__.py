@@ -1,4 +1,7 @@
-"""Write a user's table back, with every cell as it was."""
+"""Write a user's table back, with every cell as it was, in the format that the name's ending asks for.
+
+What cannot be written is refused before the fit, so that no work is lost.
+"""
 
 import sys
 from dataclasses import dataclass, replace
@@ -82,7 +85,7 @@ class Target:
         if table.metadata and ending != ".parquet":
             table = replace(table, columns=[spell_out_periods(column, table) for column in table.columns])
         if ending not in _TEXT_ENDINGS:
-            typed = [with_type(column, features.reader, ending == ".xlsx") for column in table.columns]
+            typed = [with_type(column, features.inspector, ending == ".xlsx") for column in table.columns]
             table = replace(table, columns=typed)
         columns = [column if kept is None else column.filter(kept) for column in _result(table, added, ending)]
 

@@ -15,10 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.files import inert
-from shiftod.tables.columns import is_quantity, is_text
-from shiftod.tables.numbers import flags, is_missing, is_number, matches
-from shiftod.tables.table import ONE_COLUMN, Column, Dialect, Table, ending_of
-from shiftod.tables.write.text import decoded, in_pieces, joined, packed, spelled
+from shiftod.tables.cells import as_texts, flags, in_pieces, is_quantity, is_text, joined, matches, utf8_of
+from shiftod.tables.numbers import is_missing, is_number
+from shiftod.tables.table import DELIMITED_ENDINGS, ONE_COLUMN, Column, Dialect, Table, ending_of
 
 
 def _dialect_for(table: Table, path: Path, n_columns: int, decimal: str) -> Dialect:
@@ -37,18 +36,16 @@ def _defused(texts: Any) -> Any:
     """Text that a spreadsheet would not run. A number or a dash for a gap is no formula."""
     if not (suspects := matches(texts, "^[-=+@\t\r]")).any():
         return texts
-    safe = [
-        text if is_number(text) or is_missing(text) else inert(text)
-        for text in texts.filter(pa.array(suspects)).to_pylist()
-    ]
+    found = texts.filter(pa.array(suspects)).to_pylist()
+    safe = [text if is_number(text) or is_missing(text) else inert(text) for text in found]
     return pc.replace_with_mask(texts, pa.array(suspects), pa.array(safe, pa.string()))
 
 
 def _quoted(texts: Any, dialect: Dialect, always: bool, quotes_empty: bool) -> Any:
-    marks, content = f'{dialect.separator}"\r\n', packed(texts)
-    if not (always or quotes_empty or any(mark.encode() in content for mark in marks)):
+    specials, content = f'{dialect.separator}"\r\n', utf8_of(texts)
+    if not (always or quotes_empty or any(special.encode() in content for special in specials)):
         return texts
-    needed = matches(texts, "|".join(["^$"] * quotes_empty + [f"\\x{{{ord(mark):x}}}" for mark in marks]))
+    needed = matches(texts, "|".join(["^$"] * quotes_empty + [f"\\x{{{ord(each):x}}}" for each in specials]))
     if always:
         needed |= ~flags(pc.is_in(texts, pa.array(sorted(dialect.bare_gaps), pa.string())))
     return pc.if_else(needed, joined('"', pc.replace_substring(texts, '"', dialect.inner_quote), '"'), texts)
@@ -58,18 +55,12 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
     """Write the columns to a file that is to be named `path`, with `decimal` as the mark of new numbers."""
     dialect = _dialect_for(table, path, len(columns), decimal)
     # The same file, less some rows or with other values, keeps even an unusual header.
-    is_same_layout = table.dialect is not None and (len(columns), dialect.separator) == (
-        len(table.columns),
-        table.dialect.separator,
-    )
-    was_list = (
-        table.dialect is not None
-        and table.dialect.separator == ONE_COLUMN
-        and ending_of(table.path) not in (".csv", ".tsv")
-    )
-    is_list = was_list and is_same_layout
+    old_separator = table.dialect.separator if table.dialect else None
+    is_same_shape = len(columns) == len(table.columns) and dialect.separator == old_separator
+    was_list = old_separator == ONE_COLUMN and ending_of(table.path) not in DELIMITED_ENDINGS
+    is_list = was_list and is_same_shape
     # Text from a spreadsheet's own kind of file is passed on. Any other must not turn into a formula.
-    was_inert = table.dialect is None or (was_list and not is_list)
+    needs_defusing = table.dialect is None or (was_list and not is_list)
     quotes_text = any(column.is_quoted for column in columns)
     quotes_empty = dialect.quotes_empty or dialect.separator == " " or len(columns) == 1
 
@@ -80,27 +71,27 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
         return _quoted(texts, dialect, always, quotes_empty)
 
     def spell(column: Column, span: slice) -> Any:
-        cells = decoded(column.cells[span])
-        texts = spelled(cells)
+        cells = column.cells[span]
+        texts = as_texts(cells)
         if is_quantity(cells.type):
             texts = texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
             texts = joined(column.signs[0], texts, column.signs[1]) if any(column.signs) else texts
-        elif was_inert or column.is_new:
+        elif needs_defusing or column.is_new:
             texts = _defused(texts)
         always = column.is_quoted or (column.is_new and (dialect.quotes_all or (quotes_text and is_text(cells.type))))
         return quoted(texts.fill_null(""), always)
 
     def spell_rows(span: slice) -> bytes:
         *others, last = (spell(column, span) for column in columns)
-        return packed(joined(*others, joined(last, dialect.line_end), by=dialect.separator))
+        return utf8_of(joined(*others, joined(last, dialect.line_end), by=dialect.separator))
 
-    heads = [[column.header for column in columns]] if table.has_header or not is_same_layout else []
-    if is_same_layout and any(column.unit for column in columns):
-        heads.append([column.unit for column in columns])
+    header_rows = [[column.header for column in columns]] if table.has_header or not is_same_shape else []
+    if is_same_shape and any(column.unit for column in columns):
+        header_rows.append([column.unit for column in columns])
     head = dialect.byte_order_mark
-    for cells in heads:
+    for cells in header_rows:
         texts = pa.array(cells[dialect.has_row_names :], pa.string())
-        texts = quoted(_defused(texts) if was_inert else texts, dialect.quotes_header)
+        texts = quoted(_defused(texts) if needs_defusing else texts, dialect.quotes_header)
         head += dialect.separator.join(texts.to_pylist()) + dialect.line_end
 
     encoder = codecs.getincrementalencoder(dialect.encoding)()

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from shiftod.tables.numbers import flags
+from shiftod.tables.cells import flags, try_cast
 from shiftod.tables.table import Column, Table
 
 
@@ -27,10 +27,8 @@ def spell_out_periods(column: Column, table: Table) -> Column:
 def _as_stored(column: Column) -> Any:
     """The cells in the type that the file had. Shifted whole numbers that are no longer whole become floats."""
     kind, cells = column.stored_as.type if column.stored_as is not None else column.cells.type, column.cells
-    try:
-        return cells if pa.types.is_boolean(kind) else cells.cast(kind)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return cells
+    stored = None if pa.types.is_boolean(kind) else try_cast(cells, kind)
+    return cells if stored is None else stored
 
 
 def write_parquet(file: IO[bytes], table: Table, columns: list[Column]) -> None:
@@ -53,9 +51,7 @@ def write_parquet(file: IO[bytes], table: Table, columns: list[Column]) -> None:
     if b"pandas" in metadata:
         pandas = json.loads(metadata[b"pandas"])
         pandas["columns"] = [each for each in pandas["columns"] if each.get("field_name", each["name"]) in unchanged]
-        pandas["index_columns"] = [
-            name for name in pandas["index_columns"] if isinstance(name, str) and name in unchanged
-        ]
+        pandas["index_columns"] = [key for key in pandas["index_columns"] if isinstance(key, str) and key in unchanged]
         if len(columns) > len(table.columns):  # the added names are plain text, whatever the others were
             pandas["column_indexes"] = []
         metadata[b"pandas"] = json.dumps(pandas).encode()

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftod.errors import InputError
-from shiftod.tables.columns import ColumnReader
-from shiftod.tables.numbers import Spelling, matches
+from shiftod.tables.cells import joined, matches, try_cast
+from shiftod.tables.columns import ColumnInspector
+from shiftod.tables.numbers import Spelling
 from shiftod.tables.table import Column
 
 _CODE = r"^[-+]?0[0-9]|^\+[0-9 ]{7,}$|^[0-9]{2,}E[0-9]+$"  # as in 007, +4712345678 and 12E3
@@ -20,48 +21,37 @@ _CALENDARS = ["%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d
 _CALENDARS += [day.replace("%b", month) for day in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y") for month in ("%b", "%B")]
 
 
-def _cast(cells: Any, *kinds: pa.DataType) -> Any:
-    """The cells as the first of some types that holds them all, or None."""
-    for kind in kinds:
-        try:
-            cells[:100].cast(kind)  # pyarrow is slow to fail on a long column
-            return cells.cast(kind)
-        except pa.ArrowInvalid:
-            continue
-    return None
-
-
 def _dates(cells: Any) -> Any:
     """Dates or times, if all are spelled one way, and day and month cannot be mistaken. Otherwise None."""
     import pandas as pd
 
     first = cells.drop_null()[0].as_py()
     if re.match(r"\d{4}-\d\d-\d\d", first):
-        return _cast(cells, pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
+        return try_cast(cells, pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
     if matches(cells, r"^([01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$").sum() == len(cells) - cells.null_count:
         return pc.strptime(cells, "%H:%M:%S", "s").cast(pa.time32("s"))
-    readings = []
-    for spelling in (day + clock for day in _CALENDARS for clock in _CLOCKS if re.search(r"\d{4}", first)):
+    candidates = []
+    for form in (day + clock for day in _CALENDARS for clock in _CLOCKS if re.search(r"\d{4}", first)):
         try:
-            datetime.strptime(first, spelling)
-            moments = pa.array(pd.to_datetime(cells.to_pandas(), format=spelling)).cast(pa.timestamp("us"))
+            datetime.strptime(first, form)
+            moments = pa.array(pd.to_datetime(cells.to_pandas(), format=form)).cast(pa.timestamp("us"))
         except ValueError:
             continue
-        readings.append(moments if ":" in spelling else moments.cast(pa.date32()))
-    return readings[0] if readings and all(reading.equals(readings[0]) for reading in readings) else None
+        candidates.append(moments if ":" in form else moments.cast(pa.date32()))
+    return candidates[0] if candidates and all(each.equals(candidates[0]) for each in candidates) else None
 
 
 def _numbers(column: Column, spelling: Spelling, mark: str, may_mix: bool) -> Column:
-    is_number, signs = spelling.valid[mark], spelling.signs()
-    is_word = spelling.filled & ~is_number
+    has_number, signs = spelling.valid[mark], spelling.signs()
+    is_word = spelling.filled & ~has_number
     if signs is None or (is_word.any() and not may_mix):
         return column
     values = spelling.values(mark)
-    is_whole = not matches(spelling.cells.filter(pa.array(is_number)), f"[{mark}a-zA-Z%]").any()
+    is_whole = not matches(spelling.cells.filter(pa.array(has_number)), f"[{mark}a-zA-Z%]").any()
     if is_whole and np.nanmax(np.abs(values)) >= 2**53:  # a float would lose digits
-        exact = _cast(spelling.cells, pa.int64())
+        exact = try_cast(spelling.cells, pa.int64())
         return column if exact is None else replace(column, cells=exact, mixed=None)
-    column = replace(column, cells=pa.array(values, mask=~is_number), mixed=None, signs=signs)
+    column = replace(column, cells=pa.array(values, mask=~has_number), mixed=None, signs=signs)
     column = _unsigned(replace(column, cells=column.cells.cast(pa.int64())) if is_whole else column)
     if is_word.any():
         column.mixed = np.where(is_word, np.asarray(spelling.cells), np.array(column.cells.to_pylist(), object))
@@ -79,28 +69,28 @@ def _unsigned(column: Column) -> Column:
     digits = f"{0:.{places}f}"
     if "%" in after:  # by moving the point, as dividing would give 0.07 as 0.07000000000000001
         texts = values.cast(pa.string())
-        shares = pc.binary_join_element_wise(pc.if_else(pc.match_substring(texts, "e"), None, texts), "e-2", "")
+        shares = joined(pc.if_else(pc.match_substring(texts, "e"), None, texts), "e-2")
         values, code = pc.coalesce(shares.cast(pa.float64()), pc.divide(values, 100)), f"{digits}%"
     else:
         values, code = column.cells, f'"{before}"#,##{digits}"{after}"'.replace('""', "")
     return replace(column, cells=values, formats=lambda: np.full(len(values), code, object))
 
 
-def with_type(column: Column, reader: ColumnReader, may_mix: bool) -> Column:
+def with_type(column: Column, inspector: ColumnInspector, may_mix: bool) -> Column:
     """A column as numbers, dates or truth values, if that loses nothing. `may_mix` allows words among numbers."""
     if column.is_new:
         return _unsigned(column)
     is_open = column.is_untyped or (column.mixed is not None and not may_mix)
-    if not is_open or not (spelling := reader.spellings[column.name]).filled.any():
+    if not is_open or not (spelling := inspector.spellings[column.name]).filled.any():
         return column
     if not spelling.is_numeric():
         words = pc.ascii_lower(spelling.cells)
         is_truth = pc.all(pc.is_in(words.drop_null(), pa.array(["true", "false"]))).as_py()
         cells = pc.equal(words, "true") if is_truth else _dates(spelling.cells)
         return column if cells is None else replace(column, cells=cells, mixed=None)
-    if reader.why_not_numbers(column) in ("identifiers", "dates") or matches(spelling.cells, _CODE).any():
+    if inspector.why_not_numbers(column) in ("identifiers", "dates") or matches(spelling.cells, _CODE).any():
         return column
     try:
-        return _numbers(column, spelling, reader.mark_of(column), may_mix)
+        return _numbers(column, spelling, inspector.mark_of(column), may_mix)
     except InputError:  # the mark cannot be told, so neither can the numbers
         return column

@@ -19,10 +19,8 @@ from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from shiftod.core.arrays import Array
 from shiftod.errors import InputError
-from shiftod.tables.columns import is_quantity
-from shiftod.tables.numbers import flags, matches
+from shiftod.tables.cells import as_texts, flags, in_pieces, is_quantity, joined, matches, utf8_of, without_categories
 from shiftod.tables.table import Column, Table
-from shiftod.tables.write.text import decoded, in_pieces, joined, packed, spelled
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 2**20 - 1, 2**14, 2**15 - 1
 _SHEET = "xl/worksheets/sheet1.xml"
@@ -35,11 +33,11 @@ def _find_unfit(cells: Any) -> tuple[int, str] | None:
     """The first cell that no sheet can hold, and why."""
     if is_quantity(cells.type) or pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
         return None
-    texts = spelled(cells)
+    texts = as_texts(cells)
     for row in np.flatnonzero(flags(pc.greater(pc.binary_length(texts), _MOST_CHARACTERS))):
         if len(texts[row].as_py().encode("utf-16-le")) > 2 * _MOST_CHARACTERS:  # Excel counts an emoji twice
             return int(row), f"has over {_MOST_CHARACTERS:,} characters, which a cell of xlsx cannot hold"
-    if b"\xef\xbf" in packed(texts) and (found := matches(texts, "[\ufffe\uffff]")).any():
+    if b"\xef\xbf" in utf8_of(texts) and (found := matches(texts, "[\ufffe\uffff]")).any():
         return int(found.argmax()), "has the character U+FFFE or U+FFFF, which xlsx cannot hold"
     return None
 
@@ -60,12 +58,10 @@ def check_fits_sheet(table: Table, n_added: int) -> None:
 
 def _text_elements(cells: Any) -> Any:
     """Text is always stored as text, and so is never run as a formula."""
-    texts = pc.replace_substring_regex(spelled(cells), "_(x[0-9a-fA-F]{4})", r"_x005F_\1")
-    content = packed(texts)
-    escapes = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
-        chr(code): f"_x{code:04X}_" for code in range(32) if code not in (9, 10)
-    }
-    for character, escape in (escapes | {"\r": "&#13;"}).items():
+    texts = pc.replace_substring_regex(as_texts(cells), "_(x[0-9a-fA-F]{4})", r"_x005F_\1")
+    content = utf8_of(texts)
+    controls = {chr(code): f"_x{code:04X}_" for code in range(32) if chr(code) not in "\t\n\r"}
+    for character, escape in ({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | controls).items():
         if character.encode() in content:
             texts = pc.replace_substring(texts, character, escape)
     texts = pc.if_else(pc.equal(texts, ""), None, texts)
@@ -93,13 +89,13 @@ def _usual_format(kind: pa.DataType) -> str | None:
 
 def _elements(cells: Any) -> Any:
     """Each cell's XML from its type on, or null if it is empty. What a number cannot hold, such as inf, is text."""
-    cells = decoded(cells)
+    cells = without_categories(cells)
     if pa.types.is_boolean(cells.type):
         return joined(' t="b"><v>', cells.cast(pa.int8()).cast(pa.string()), "</v></c>")
     if _usual_format(cells.type):
         numbers = pa.array(days := _days(cells), mask=np.isnan(days)).cast(pa.string())
     elif is_quantity(cells.type):
-        numbers = spelled(cells)
+        numbers = as_texts(cells)
         if pa.types.is_floating(cells.type):
             cells = pc.if_else(pc.is_nan(cells), None, cells)
             numbers = pc.if_else(pc.is_finite(cells), numbers, None)
@@ -128,20 +124,20 @@ def _formats(column: Column) -> Array:
     return usual if column.formats is None else np.where(np.equal(own := column.formats(), np.array(None)), usual, own)
 
 
-def _spell_rows(columns: list[Column], styles: dict[Column, Any], span: slice, first_line: int) -> bytes:
-    lines = pa.array(np.arange(span.start, span.stop) + first_line).cast(pa.string())
+def _spell_rows(columns: list[Column], styles: dict[Column, Any], span: slice, first_row: int) -> bytes:
+    row_numbers = pa.array(np.arange(span.start, span.stop) + first_row).cast(pa.string())
     cells = []
     for place, column in enumerate(columns):
         if column.mixed is None:
             elements = _elements(column.cells[span])
         else:
-            scattered = np.empty(len(lines), object)
+            scattered = np.empty(len(row_numbers), object)
             for rows, part in _parts(Column("", None, mixed=column.mixed[span])):
                 scattered[rows] = _elements(part).to_pylist()
             elements = pa.array(scattered, pa.string())
         style = styles[column] if isinstance(styles[column], str) else styles[column][span]
-        cells.append(joined(f'<c r="{xl_col_to_name(place)}', lines, '"', style, elements).fill_null(""))
-    return packed(joined('<row r="', lines, '">', *cells, "</row>"))
+        cells.append(joined(f'<c r="{xl_col_to_name(place)}', row_numbers, '"', style, elements).fill_null(""))
+    return utf8_of(joined('<row r="', row_numbers, '">', *cells, "</row>"))
 
 
 def _empty_workbook(name: str | None, widths: list[int], codes: list[Any]) -> tuple[zipfile.ZipFile, dict[Any, str]]:
@@ -162,12 +158,12 @@ def write_workbook(file: IO[bytes], table: Table, columns: list[Column]) -> None
     for column in columns:
         if column.is_new and (unfit := _find_unfit(column.cells)):
             raise InputError(f'A cell of "{column.name}" {unfit[1]}. Write CSV or Parquet instead.')
-    is_same_layout = table.sheet is not None and len(columns) == len(table.columns)
-    heads = [[column.typed_header or Column.of("", [column.header]) for column in columns]]
-    if is_same_layout and any(column.unit for column in columns):
-        heads.append([Column.of("", [column.unit]) for column in columns])
+    is_same_shape = table.sheet is not None and len(columns) == len(table.columns)
+    header_rows = [[column.typed_header or Column.of("", [column.header]) for column in columns]]
+    if is_same_shape and any(column.unit for column in columns):
+        header_rows.append([Column.of("", [column.unit]) for column in columns])
     # A sheet is written as blocks of columns, one under another.
-    blocks = [*heads, columns] if table.has_header or not is_same_layout else [columns]
+    blocks = [*header_rows, columns] if table.has_header or not is_same_shape else [columns]
     formats = {column: _formats(column) for block in blocks for column in block}
     distinct = {column: list(dict.fromkeys(codes.tolist())) for column, codes in formats.items()}
     # A date that is too wide for its column would show as ####.
@@ -190,7 +186,7 @@ def write_workbook(file: IO[bytes], table: Table, columns: list[Column]) -> None
                 archive.writestr(member, empty.read(member))
         with archive.open(_SHEET, "w", force_zip64=is_huge) as sheet:
             sheet.write(f"{before}<sheetData>".encode())
-            for line, block in enumerate(blocks, 1):
-                spell = partial(_spell_rows, block, styles, first_line=line)
+            for row, block in enumerate(blocks, 1):
+                spell = partial(_spell_rows, block, styles, first_row=row)
                 sheet.writelines(in_pieces(spell, len(block[0].cells), 4 * len(columns)))
             sheet.write(f"</sheetData>{after}".encode())

@@ -1,4 +1,7 @@
-"""Tell a header of numbers, such as years or wavelengths, from a first row of data."""
+"""Tell a header of numbers, such as years or wavelengths, from a first row of data.
+
+Such a header has a pattern that the rows below it lack. Where chance could have made the pattern, the user is asked.
+"""
 
 import re
 from typing import Literal
@@ -28,12 +31,12 @@ def _is_ordered(steps: Floats) -> Flags:
     return np.asarray((steps > 0).all(axis=1) | (steps < 0).all(axis=1))
 
 
-def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Verdict:
+def judge_numbers(labels: list[str], below: list[list[str]], is_alone: bool) -> Verdict:
     """Whether some numbers label the columns of numbers below them. They are `is_alone` if no text is beside them.
 
     Labels are in order, and are periods or evenly spaced, where the rows below are not.
     """
-    if not below:
+    if not labels or not below:
         return "data"
     rows = [labels, *below]
     values = np.array([[_value(cell) for cell in row] for row in rows])

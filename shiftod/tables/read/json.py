@@ -84,9 +84,8 @@ def _from_object(document: dict[str, Any], path: Path) -> list[Column]:
         # Rows are the keys that are numbers, or else the more numerous.
         if outer_count if outer_count != inner_count else len(document) > len(inner):
             return _indexed(list(document), _from_rows(values, path))
-        return _indexed(
-            inner, _from_rows([{name: document[name].get(key) for name in document} for key in inner], path)
-        )
+        records = [{name: document[name].get(key) for name in document} for key in inner]
+        return _indexed(inner, _from_rows(records, path))
     raise InputError(f"{path} holds no one table. Save an array of records, or one record on each line.")
 
 
