@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from shiftod.core.arrays import Array, Flags
 from shiftod.core.string_search.levenshtein import LONGEST
 from shiftod.errors import InputError
-from shiftod.tables.cells import flags
+from shiftod.tables.cells import as_texts, flags, try_cast
 from shiftod.tables.columns import LABEL_NAMES, ColumnInspector
 from shiftod.tables.read import read_table
 from shiftod.tables.table import Column, Reading, Table
@@ -63,8 +63,13 @@ class Features:
             column.is_new, column.is_untyped = not self.is_text, False
 
 
+def _texts(column: Column) -> Any:
+    texts = try_cast(column.cells, pa.string())  # first, so that bytes are read as UTF-8
+    return as_texts(column.cells) if texts is None else texts
+
+
 def _strings(table: Table, column: Column) -> Array:
-    cells = pc.utf8_trim_whitespace(column.cells.cast(pa.string()))
+    cells = pc.utf8_trim_whitespace(_texts(column))
     if (long := flags(pc.greater(pc.utf8_length(cells), LONGEST))).any():
         raise table.refuse(int(long.argmax()), column, f"has over {LONGEST:,} characters, the limit. Shorten it.")
     return np.array([cell or None for cell in cells.to_pylist()], object)
@@ -74,7 +79,7 @@ def _labels(table: Table, column: Column, outlier_value: str | None) -> Flags:
     def plain(cell: object) -> str:
         return re.sub(r"[.,]0+$", "", str(cell).strip().strip("'\"").lower())
 
-    coded = column.cells.cast(pa.string()).fill_null("").dictionary_encode()
+    coded = _texts(column).fill_null("").dictionary_encode()
     words, codes = np.array([plain(cell) for cell in coded.dictionary.to_pylist()]), np.asarray(coded.indices)
     if outlier_value is not None and plain(outlier_value) not in words:
         raise InputError(f'{table.path}: no cell of column "{column.name}" is "{outlier_value}".')

@@ -71,6 +71,7 @@ class Dialect:
     quotes_all: bool = False
     quotes_empty: bool = False
     bare_gaps: frozenset[str] = frozenset()  # such as NA, which R leaves unquoted among quoted text
+    padding: str = ""  # separators after the last cell of every line
     has_row_names: bool = False  # the header has no cell above the first column
 
 

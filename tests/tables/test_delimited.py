@@ -51,6 +51,7 @@ def test_an_axis_heads_columns_of_numbers_alone(read, labels, title):
         "1950,1987\n1921,1999\n1960,2011\n1900,1945\n",
         "1,2,3\n4,5,6\n7,8,9\n2,3,4\n",
         BODY,
+        BODY.replace("Chad", "Country"),
         "3,4,5\n1,5,2\n4,4,1\n5,1,5\n",
     ],
 )

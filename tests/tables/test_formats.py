@@ -284,3 +284,19 @@ def test_json_rows_are_known_without_an_ending(read):
 
 def test_a_nested_key_does_not_overwrite_one_with_a_dot(read):
     assert read("a.json", '[{"a": {"b": 1}, "a.b": 9}]').cells == {"a": ['{"b": 1}'], "a.b": [9]}
+
+
+def test_a_column_of_lists_is_text_but_no_labels(features):
+    FRAME.assign(tags=[["a"], ["b", "c"], []]).to_parquet("a.parquet")
+    assert features("a.parquet", text="tags").X.tolist() == ['["a"]', '["b", "c"]', "[]"]
+    with pytest.raises(InputError, match="is not a label"):
+        features("a.parquet", label="tags")
+
+
+def test_a_sheet_of_unsaved_formulas_alone_names_the_cause(read):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], *[["=1+2", "=2+3"]] * 5]:
+        book.active.append(row)
+    book.save("a.xlsx")
+    with pytest.raises(InputError, match="formulas with no saved values"):
+        read("a.xlsx")

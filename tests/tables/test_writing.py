@@ -114,7 +114,7 @@ def test_added_columns_follow_the_dialect(convert, name, content, out, written):
         ("a.txt", 'Oslo, Norway\n"Rome\n\nBern\n'),
     ],
 )
-def test_a_table_that_gains_no_column_keeps_its_layout(convert, name, content):
+def test_a_table_that_gains_no_column_keeps_its_shape(convert, name, content):
     assert convert(name, f"copy-{name}", content).read_text() == content
 
 
@@ -274,3 +274,8 @@ def test_text_stays_quoted_where_the_first_rows_all_needed_it(convert):
 def test_exact_decimals_get_no_exponent(convert):
     parquet.write_table(pa.table({"d": [Decimal("0.00000000"), Decimal("0.00000001"), Decimal(2)]}), "a.parquet")
     assert convert("a.parquet", "b.csv").read_text().split() == ["d", "0.00000000", "0.00000001", "2.00000000"]
+
+
+def test_a_separator_at_the_end_of_each_line_is_kept(convert):
+    content = b"name;a;b;\r\nx;1,5;7;\r\ny;2,5;;\r\nz;4,5;9;\r\n"
+    assert convert("a.csv", "b.csv", content).read_bytes() == content

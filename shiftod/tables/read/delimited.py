@@ -113,8 +113,9 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
         for name, cells, unit in zip(names, body.columns, units, strict=False)
     ]
     columns[0].role = "row names" if has_row_names else None
-    first = (outline.header or outline.sample[0]).text
-    line_end, byte_order_mark = first[len(first.rstrip("\r\n")) :] or "\n", "\ufeff" * decoded.startswith("\ufeff")
+    line = (outline.header or outline.sample[0]).text
+    bare_line = line.rstrip("\r\n")
+    line_end, byte_order_mark = line[len(bare_line) :] or "\n", "\ufeff" * decoded.startswith("\ufeff")
     if encoding == "UTF-16" and content.startswith(codecs.BOM_UTF16_BE):  # Python would write the other order
         encoding, byte_order_mark = "UTF-16-BE", "\ufeff"
     dialect = Dialect(separator, line_end, encoding, byte_order_mark, inner_quote, has_row_names=has_row_names)
@@ -122,6 +123,8 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
     for end in 0, -1:  # padding around a table is no column
         while columns and not columns[end].header.strip() and not pc.any(pc.not_equal(columns[end].cells, "")).as_py():
             del columns[end]
+    if columns and columns[-1].header and len(outline.sample[0].cells) > len(columns):
+        dialect = replace(dialect, padding=bare_line[len(bare_line.rstrip(separator)) :])
 
     ending = ending_of(path)
     notes = [] if ending in _TEXT_ENDINGS else [f"taken for text, which the ending {ending} does not promise"]

@@ -30,7 +30,7 @@ _UNIT = re.compile(
     r"|:?[-=]{3,}:?"  # a rule under the names, as in Markdown
 )
 _STANDS_FOR_NUMBER = re.compile(r"(?i)[<>≤≥~] *\d.*|[-+]?inf(inity)?|n[/.]?[dr][.]?|#.+")
-# Words that name a column of text, and are never a value in one.
+# Words that name a column of text, and are seldom a value in one.
 _HEADING = re.compile(
     r"(?i)\s*(country|region|state|county|city|area|name|id|code|sample|subject|patient|station|site|product|item"
     r"|category|group|species|gene|company|sector|indicator|variable|date|time|month)([ _]?(name|code|id))?\s*"
@@ -205,7 +205,8 @@ class _Head:
         words, verdict = self._words(at), self._judge_numbers(at)
         is_short = len(row.cells) == self.width - 1 and not any(map(is_number, row.cells))
         is_named = any(_HEADING.fullmatch(first[place]) for place in self.textual) and not self._recurs(at)
-        if is_short or is_named or verdict == "header":
+        may_be_labels = verdict == "unclear" or all(first[place].strip().isdecimal() for place in self._numbers(at))
+        if is_short or (is_named and may_be_labels) or verdict == "header":
             return "header"
         if not words:
             has_empty_corner = self.width > 1 and not first[0].strip() and all(cells[0].strip() for cells in below)

@@ -90,6 +90,8 @@ def read(content: bytes, path: Path, reading: Reading) -> Table:
         if row < len(grid) and place < len(grid[row]):
             grid[row][place] = None
     filled = [row for row, cells in enumerate(grid) if type(cells[-1]) is float or not all(map(_is_blank, cells))]
+    if unsaved and len(filled) < 2:
+        raise InputError(f"{path} has only {_UNSAVED}.")
     places = [place for place in range(len(grid[0])) if any(cells[place] is not None for cells in grid)]
 
     def raw_rows(rows: Iterable[int]) -> Iterator[RawRow]:

@@ -61,6 +61,7 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
     is_list = was_list and is_same_shape
     # Text from a spreadsheet's own kind of file is passed on. Any other must not turn into a formula.
     needs_defusing = table.dialect is None or (was_list and not is_list)
+    line_end = dialect.padding * is_same_shape + dialect.line_end
     quotes_text = any(column.is_quoted for column in columns)
     quotes_empty = dialect.quotes_empty or dialect.separator == " " or len(columns) == 1
 
@@ -83,7 +84,7 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
 
     def spell_rows(span: slice) -> bytes:
         *others, last = (spell(column, span) for column in columns)
-        return utf8_of(joined(*others, joined(last, dialect.line_end), by=dialect.separator))
+        return utf8_of(joined(*others, joined(last, line_end), by=dialect.separator))
 
     header_rows = [[column.header for column in columns]] if table.has_header or not is_same_shape else []
     if is_same_shape and any(column.unit for column in columns):
@@ -92,7 +93,7 @@ def write_delimited(file: IO[bytes], table: Table, columns: list[Column], path: 
     for cells in header_rows:
         texts = pa.array(cells[dialect.has_row_names :], pa.string())
         texts = quoted(_defused(texts) if needs_defusing else texts, dialect.quotes_header)
-        head += dialect.separator.join(texts.to_pylist()) + dialect.line_end
+        head += dialect.separator.join(texts.to_pylist()) + line_end
 
     encoder = codecs.getincrementalencoder(dialect.encoding)()
     is_utf8 = codecs.lookup(dialect.encoding).name == "utf-8"
