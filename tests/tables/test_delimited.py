@@ -72,6 +72,8 @@ ROWS = "1.5,7\n2.5,3\n4.5,9\n"
         ("a,b\n,%\n" + ROWS, "units on line 2"),
         ("a,b\ntonnes,tonnes\n" + ROWS, "units on line 2"),
         ("a,b\n---,---\n" + ROWS, "units on line 2"),
+        ("Results, 2020\na,b\n" + ROWS, "1 title line skipped"),
+        ("a, b\nkg,cm\n" + ROWS, "units on line 2"),
         ("Trial 4,\na,b\n" + ROWS, "1 title line skipped"),
         ("Station,Oslo\n\na,b\n" + ROWS, "1 title line skipped"),
         ("# site: Oslo, Norway, 2020\n" * 300 + "a,b\n" + ROWS, "300 title lines skipped"),

@@ -159,6 +159,11 @@ class _Head:
         is_named = not self._numbers(at) and len(self._words(at)) >= max(1, len(self.numeric) - 1)
         return is_named and len(self.rows[at].cells) >= self.n_used - 1 and not self.is_units(at)
 
+    def _is_prose(self, at: int) -> bool:
+        """Whether a row's one separator is punctuation, as in "Sales, 2020": only there does a space follow it."""
+        cells = self.rows[at].cells
+        return len(cells) == 2 and cells[1].startswith(" ") and not self.rows[at + 1].cells[-1].startswith(" ")
+
     def is_title(self, at: int) -> bool:
         """Whether a row stands above the table, and is neither its header nor data."""
         row, under, n_filled = self.rows[at], self.rows[at + 1], self.rows[at].n_filled()
@@ -169,7 +174,7 @@ class _Head:
             if self._is_plain_header(at) and n_filled > 1 and len(under.cells) >= self.n_used and self._numbers(at + 1):
                 return False  # a header stays one, though a row of words follows further down
             is_set_apart = under.line > row.line + 1 or row.cells[0].startswith(("#", "sep="))
-            return is_sparse or n_filled == 1 or len(row.cells) != self.width or is_set_apart
+            return is_sparse or n_filled == 1 or len(row.cells) != self.width or is_set_apart or self._is_prose(at)
         if is_sparse and "header" in map(self._judge_numbers, later[:3]):
             return True
         if self._numbers(at) and not self._words(at):
@@ -187,6 +192,8 @@ class _Head:
             return False
         if above.n_filled() < max(1, self.n_used - 1, row.n_filled() if above.cells[0].strip() else 0):
             return False  # the row above is a title
+        if self._is_prose(at - 1) and not all(_UNIT.fullmatch(cell) for cell in cells if cell):
+            return False
         if self._numbers(at - 1) and self._judge_numbers(at - 1) != "header":
             return False
         if 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= max(1, len(words)):
