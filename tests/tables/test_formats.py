@@ -266,3 +266,37 @@ def test_the_size_is_taken_from_metadata(read):
     for name in "a.npz", "a.csv.gz":
         with pytest.raises(InputError, match="the limit for one file"):
             read(name)
+
+
+def test_the_index_of_a_json_table_is_no_feature(features):
+    found = features("a.json", FRAME.set_axis([70, 12, 45]).to_json(orient="table"))
+    assert [column.name for column in found.used] == ["size", "count"]
+
+
+def test_json_records_may_lie_deeper(read):
+    records = json.loads(FRAME.to_json(orient="records"))
+    assert read("a.json", json.dumps({"meta": {"n": 3}, "data": {"items": records}})).cells == CELLS
+
+
+def test_json_rows_are_known_without_an_ending(read):
+    assert read("a", json.dumps(ROWS, indent=1)).cells == CELLS
+
+
+def test_a_nested_key_does_not_overwrite_one_with_a_dot(read):
+    assert read("a.json", '[{"a": {"b": 1}, "a.b": 9}]').cells == {"a": ['{"b": 1}'], "a.b": [9]}
+
+
+def test_a_column_of_lists_is_text_but_no_labels(features):
+    FRAME.assign(tags=[["a"], ["b", "c"], []]).to_parquet("a.parquet")
+    assert features("a.parquet", text="tags").X.tolist() == ['["a"]', '["b", "c"]', "[]"]
+    with pytest.raises(InputError, match="is not a label"):
+        features("a.parquet", label="tags")
+
+
+def test_a_sheet_of_unsaved_formulas_alone_names_the_cause(read):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], *[["=1+2", "=2+3"]] * 5]:
+        book.active.append(row)
+    book.save("a.xlsx")
+    with pytest.raises(InputError, match="formulas with no saved values"):
+        read("a.xlsx")

@@ -1,4 +1,7 @@
-"""Tell a header of numbers, such as years or wavelengths, from a first row of data."""
+"""Tell a header of numbers, such as years or wavelengths, from a first row of data.
+
+Such a header has a pattern that the rows below it lack. Where chance could have made the pattern, the user is asked.
+"""
 
 import re
 from typing import Literal
@@ -10,7 +13,7 @@ from shiftod.core.arrays import Flags, Floats
 Verdict = Literal["header", "data", "unclear"]
 
 # 2024, 202401, 20240131, 2024.01 and 01.2024
-_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[7-9]|20)\d\d)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
+_PERIOD = re.compile(r"(?:(\d\d)[.,])?((?:1[7-9]|20)\d\d|2100)(?:[.,]?(0[1-9]|1[0-2])([0-3]\d)?|[.,]([0-4]))?")
 _RARE = 0.05  # the share of rows that may look like a header by chance
 
 
@@ -28,12 +31,12 @@ def _is_ordered(steps: Floats) -> Flags:
     return np.asarray((steps > 0).all(axis=1) | (steps < 0).all(axis=1))
 
 
-def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Verdict:
+def judge_numbers(labels: list[str], below: list[list[str]], is_alone: bool) -> Verdict:
     """Whether some numbers label the columns of numbers below them. They are `is_alone` if no text is beside them.
 
     Labels are in order, and are periods or evenly spaced, where the rows below are not.
     """
-    if not below:
+    if not labels or not below:
         return "data"
     rows = [labels, *below]
     values = np.array([[_value(cell) for cell in row] for row in rows])
@@ -66,4 +69,6 @@ def judge_axis(labels: list[str], below: list[list[str]], is_alone: bool) -> Ver
         return "header"
     if count > 2 and is_singular(is_ordered) and (stands_out or count > 9):  # such as doses, or uneven wavelengths
         return "header" if count > 5 else "unclear"
-    return "data"
+    # Such as doses over measurements, which may fall in order by chance, but are hardly ever all whole.
+    is_rare = is_whole_over_fractions and (rest % 1 == 0).mean() ** count < _RARE**2 and len(rest) > 5
+    return "unclear" if is_rare and count > 1 + is_alone and (steps[0] > 0).all() else "data"
