@@ -14,20 +14,8 @@ if TYPE_CHECKING:
     from shiftod.runtime.progress import set_progress
 
 __version__ = "0.1.0"
-__all__ = [
-    "DOD",
-    "MOD",
-    "AutoShift",
-    "ClusterOutlier",
-    "DODPlus",
-    "MODPlus",
-    "RandomSwap",
-    "ShiftFilter",
-    "centroid_index",
-    "kneighbors",
-    "set_progress",
-    "sweep_k",
-]
+__all__ = ["DOD", "MOD", "AutoShift", "DODPlus", "MODPlus"]  # detectors
+__all__ += ["ClusterOutlier", "RandomSwap", "ShiftFilter", "centroid_index", "kneighbors", "set_progress", "sweep_k"]
 
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {

@@ -16,6 +16,11 @@ class DownloadError(InputError):
     """A named data set is not on this machine, and could not be fetched."""
 
 
+def listed(names: list[str], most: int = 30) -> str:
+    """Some names for a message, cut short if there are many."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     known = list(known)

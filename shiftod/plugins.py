@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module, invalidate_caches
+from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -24,10 +25,11 @@ def importable(folder: Path | None = None) -> Iterator[None]:
 
 
 def imported(kind: str, path: str) -> Any:
-    """The object at a dotted path. `kind` is what an error calls it."""
+    """The class or function at a dotted path. `kind` is what an error calls it."""
     try:
         try:
-            return resolve_name(path)
+            signature(found := resolve_name(path))  # which refuses what cannot be called
+            return found
         except AttributeError:  # which hides why a package's module could not be imported
             import_module(path.rpartition(".")[0])
             raise

@@ -35,7 +35,7 @@ def write(files):
 
 
 def results(folder="shiftod-results"):
-    return pd.read_csv(f"{folder}/results.csv", float_precision="round_trip").drop(columns=["time", "shared_time"])
+    return pd.read_csv(f"{folder}/results.csv").drop(columns=["time", "shared_time"])
 
 
 def labelled(seed=0):

@@ -139,11 +139,6 @@ def detect(
         names = ", ".join(prepared.features.used[place].name for place in np.flatnonzero(gaps[row]))
         reasons[row] = f"{reasons[row]}; missing {names}".removeprefix("; ")
     reasons[len(reasons) - prepared.features.n_totals :] = "a total, not scored"
-    method = (
-        "AutoShift"
-        if name == "auto"
-        else name + (f" with k={detector.n_neighbors_}" if hasattr(detector, "n_neighbors_") else "")
-    )
-    return Detection(
-        method, detector.threshold_, scores, ranks, prepared.spread(detector.labels_ == 1, False), reasons, ends
-    )
+    with_k = f" with k={detector.n_neighbors_}" if hasattr(detector, "n_neighbors_") else ""
+    method, flags = "AutoShift" if name == "auto" else name + with_k, prepared.spread(detector.labels_ == 1, False)
+    return Detection(method, detector.threshold_, scores, ranks, flags, reasons, ends)

@@ -76,12 +76,5 @@ def write_detection_page(prepared: Prepared, detection: Detection, summary: list
         for row in detection.top(_LISTED_ROWS)
     ]
     header = ["Rank", "Where", "Score", "Reason", *(printable(column.name) for column in columns)]
-    write_page(
-        "detection.html",
-        path,
-        title=printable(f"Outliers in {table.path.name}"),
-        summary=list(map(printable, summary)),
-        pictures=pictures,
-        header=header,
-        rows=rows,
-    )
+    title = f"Outliers in {table.path.name}"
+    write_page("detection.html", path, title=title, summary=summary, pictures=pictures, header=header, rows=rows)

@@ -37,13 +37,13 @@ def _parse(words: list[str]) -> argparse.Namespace:
 def run(words: list[str]) -> int:
     """Run a command, and give its exit status. A fault that the user can mend is one line."""
     args = _parse(words)
-    try:
-        from shiftod.cli.terminal import reporting
+    from shiftod.cli.terminal import discard, reporting
 
+    try:
         with reporting():
             return int(args.run(args) or 0)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `--out - | head`, which is no fault
+        discard(sys.stdout)  # as in `--out - | head`, which is no fault
         return 141
     except InputError as error:
         message = str(error)

@@ -7,15 +7,9 @@ from shiftod.cli.own_file import add_file_options, find_outliers, load_file, ope
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_options(parser, needs_out=True)
-    parser.add_argument(
-        "-n", "--clusters", "--n-clusters", type=int, required=True, metavar="K", help="how many clusters"
-    )
-    parser.add_argument(
-        "--method",
-        choices=["random_swap", "kmeans", "cluster_outlier"],
-        default="random_swap",
-        help="default: random_swap",
-    )
+    parser.add_argument("-n", "--clusters", "--n-clusters", type=int, required=True, metavar="K", help="how many")
+    methods = ["random_swap", "kmeans", "cluster_outlier"]
+    parser.add_argument("--method", choices=methods, default=methods[0], help="default: %(default)s")
     parser.add_argument("--filter", choices=["shift", "remove"], help="first shift the rows, or set the outliers aside")
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
 

@@ -8,65 +8,35 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shiftod.cli.reading import add_reading_options, reading_options
+from shiftod.errors import InputError, listed
 
 if TYPE_CHECKING:
     from shiftod.analysis.detection import Detection
     from shiftod.analysis.filtering import Shifted
     from shiftod.analysis.preparation import Prepared
     from shiftod.tables.table import Reading, Table
-    from shiftod.tables.write import Target
-
-_LISTED_NAMES = 30
+    from shiftod.tables.write import OutputFile
 
 
 def add_file_options(parser: argparse.ArgumentParser, needs_out: bool) -> None:
-    parser.add_argument(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="CSV or other text, a workbook, Parquet, JSON, ARFF, NPY, NPZ or MAT; - for standard input",
-    )
-    parser.add_argument(
-        "--out",
-        type=Path,
-        required=needs_out,
-        help="the file to write: .csv, .tsv, .xlsx or .parquet; - for standard output",
-    )
-    group = parser.add_argument_group("the method")
-    group.add_argument("--detector", metavar="NAME", help="default: auto; with -k, mod_plus; for strings, dod")
-    group.add_argument(
-        "-k",
-        "--k",
-        type=int,
-        metavar="K",
-        help="how many neighbours (default: up to 30; fewer for small files and repeated strings)",
-    )
-    group.add_argument("--iterations", type=int, metavar="N", help="how many shifts (default: 3)")
-    group.add_argument(
-        "--threshold",
-        "--contamination",
-        default="auto",
-        metavar="RULE",
-        help="a share to flag, sd, 2t, a PyThresh rule, or auto (default)",
-    )
-    group.add_argument(
-        "--scale", choices=["robust", "standard", "minmax", "none"], default="robust", help="default: robust"
-    )
-    group.add_argument("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    formats = "CSV or other text, a workbook, Parquet, JSON, ARFF, NPY, NPZ or MAT"
+    parser.add_argument("file", type=Path, metavar="FILE", help=f"{formats}; - for standard input")
+    parser.add_argument("--out", type=Path, required=needs_out, help="CSV, TSV, xlsx, Parquet; - for standard output")
+    add = parser.add_argument_group("the method").add_argument
+    add("--detector", metavar="NAME", help="default: auto; with -k, mod_plus; for strings, dod")
+    add("-k", "--k", type=int, metavar="K", help="how many neighbours (default: a third of the rows, up to 30)")
+    add("--iterations", type=int, metavar="N", help="how many shifts (default: 3)")
+    add("--threshold", "--contamination", default="auto", metavar="RULE", help="auto, a share, sd, 2t or PyThresh's")
+    add("--scale", choices=["robust", "standard", "minmax", "none"], default="robust", help="default: robust")
+    add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
     add_reading_options(parser)
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED_NAMES]) + (
-        f" and {len(names) - _LISTED_NAMES:,} more" if len(names) > _LISTED_NAMES else ""
-    )
-
-
-def open_target(args: argparse.Namespace, suffix: str) -> "Target":
+def open_target(args: argparse.Namespace, suffix: str) -> "OutputFile":
     """Check `--out`. If the table goes to standard output, all else that is printed goes to standard error."""
-    from shiftod.tables.write import Target
+    from shiftod.tables.write import OutputFile
 
-    target = Target.of(args.out, args.file, suffix)
+    target = OutputFile.of(args.out, args.file, suffix)
     if target.stream:
         sys.stdout = sys.stderr  # until `reporting` ends
     return target
@@ -95,10 +65,9 @@ def _read_while_importing(path: Path, reading: "Reading") -> "Table":
     return table
 
 
-def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -> tuple["Prepared", list[str]]:
+def load_file(args: argparse.Namespace, target: "OutputFile | None", n_added: int) -> tuple["Prepared", list[str]]:
     """Read and prepare the file, and print and give what was made of it. `target` must fit `n_added` more columns."""
     from shiftod.cli.terminal import say, stage
-    from shiftod.errors import InputError
     from shiftod.tables import Reading
     from shiftod.tables.features import choose_features
     from shiftod.tables.table import STREAM
@@ -119,12 +88,12 @@ def load_file(args: argparse.Namespace, target: "Target | None", n_added: int) -
     source = "standard input" if table.path == STREAM else table.path
     summary = [
         f"Read {len(table):,} rows from {source}" + (f" ({', '.join(table.notes)})." if table.notes else "."),
-        f"Used: {_listed([column.name for column in features.used])}; {how}.",
+        f"Used: {listed([column.name for column in features.used])}; {how}.",
     ]
     by_reason = defaultdict(list)
     for name, reason in features.left_out.items():
         by_reason[reason].append(name)
-    summary += [f"Left out: {_listed(names)} ({reason})." for reason, names in by_reason.items()]
+    summary += [f"Left out: {listed(names)} ({reason})." for reason, names in by_reason.items()]
     if gappy := int(features.gaps().any(axis=1).sum()) - features.n_totals:
         summary.append(f"Rows with empty cells: {gappy:,}. They are kept, and judged on the cells that they have.")
     for line in summary:
@@ -160,6 +129,6 @@ def shift_rows(args: argparse.Namespace, prepared: "Prepared", center: str | Non
     say(f"Shifted every row {how.n_iter} times to the {how.center} of its {how.n_neighbors_} neighbours.")
     if prepared.features.is_text:
         pairs = shifted.changed_strings()
-        listed = _listed([f'"{before}" to "{after}"' for (before, after), _ in pairs.most_common()])
-        say(f"Changed {pairs.total():,} of {len(prepared.X):,} cells" + (f": {listed}." if pairs else "."))
+        changes = listed([f'"{before}" to "{after}"' for (before, after), _ in pairs.most_common()])
+        say(f"Changed {pairs.total():,} of {len(prepared.X):,} cells" + (f": {changes}." if pairs else "."))
     return shifted

@@ -9,9 +9,10 @@ examples:
 """
 
 import argparse
+from functools import partial
 
 from shiftod.cli import report
-from shiftod.cli.studies import add_study_options, setup_of, show_config, show_finished, show_plan
+from shiftod.cli.studies import add_study_options, run_studies
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,25 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from shiftod.cli.terminal import say
-    from shiftod.experiments.api import compose_experiments, make_plan, run_experiments
+    from shiftod.experiments.api import compose_experiments
     from shiftod.experiments.config.overrides import parse_overrides
 
     overrides = [word for word in args.words if "=" in word or word.startswith("~")]
     names = [word for word in args.words if word not in overrides]
-    with setup_of(args).active() as setup:
-        studies = compose_experiments(names, parse_overrides(overrides), setup)
-        if args.cfg:
-            show_config([part for parts in studies for part in parts], args.resolve)
-            return 0
-        plans = [make_plan(parts, setup) for parts in studies]
-        if args.dry_run:
-            for plan in plans:
-                show_plan(plan)
-            return 0
-        failures = [show_finished(done) for done in run_experiments(plans, setup)]
+    if (status := run_studies(args, partial(compose_experiments, names, parse_overrides(overrides)))) is None:
+        return 0
     if args.report or "all" in names:
         report.write(args.out)
     if not names:
         say()
         say("For the paper's own tables, run: shiftod reproduce table4 table9 table10 table11")
-    return int(any(failures))
+    return status

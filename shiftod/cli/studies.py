@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,19 +26,25 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", action="store_true", help="also do what shiftod report does")
 
 
-def setup_of(args: argparse.Namespace) -> "Setup":
-    from shiftod.experiments.api import Setup
-
-    return Setup(args.out, args.config_dir, args.jobs, args.scheduler)
-
-
-def show_config(parts: list["Composed"], resolves: bool) -> None:
-    """Print a study as YAML."""
+def run_studies(args: argparse.Namespace, compose: "Callable[[Setup], list[list[Composed]]]") -> int | None:
+    """Run some studies, and give the exit status. Give None if the options ask only to show them."""
     from shiftod.cli.terminal import say
+    from shiftod.experiments.api import make_plan, run_study, set_up
     from shiftod.experiments.config.printing import as_yaml
 
-    for line in as_yaml(parts, resolves).splitlines():
-        say(line)
+    with set_up(args.out, args.config_dir, args.jobs, args.scheduler) as setup:
+        studies = compose(setup)
+        if args.cfg:
+            for line in as_yaml([part for parts in studies for part in parts], args.resolve).splitlines():
+                say(line)
+            return None
+        plans = [make_plan(parts, setup) for parts in studies]
+        if args.dry_run:
+            for plan in plans:
+                show_plan(plan)
+            return None
+        failures = [show_finished(run_study(plan, setup)) for plan in plans]
+    return int(any(failures))
 
 
 def show_plan(plan: "Plan") -> None:

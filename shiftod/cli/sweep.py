@@ -12,7 +12,7 @@ import argparse
 
 from shiftod.cli import report
 from shiftod.cli.reading import add_reading_options, reading_options
-from shiftod.cli.studies import add_study_options, setup_of, show_config, show_finished, show_plan
+from shiftod.cli.studies import add_study_options, run_studies
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,24 +26,17 @@ def run(args: argparse.Namespace) -> int:
     from pathlib import Path
 
     from shiftod.cli.terminal import say
-    from shiftod.experiments.api import compose_sweep, make_plan, run_sweep
+    from shiftod.experiments.api import compose_sweep
     from shiftod.experiments.config.overrides import parse_overrides
 
     paths = [word for word in args.overrides if "=" not in word and word[:1] != "~" and Path(word).suffix]
     own = {"data": args.data + paths, "reading": reading_options(args)}
     words = [word for word in args.overrides if word not in paths]
-    with setup_of(args).active() as setup:
-        parts = compose_sweep(parse_overrides(words, {key: value for key, value in own.items() if value}), setup)
-        if args.cfg:
-            show_config(parts, args.resolve)
-            return 0
-        plan = make_plan(parts, setup)
-        if args.dry_run:
-            show_plan(plan)
-            return 0
-        failed = show_finished(run_sweep(plan, setup))
+    overrides = parse_overrides(words, {key: value for key, value in own.items() if value})
+    if (status := run_studies(args, lambda setup: [compose_sweep(overrides, setup)])) is None:
+        return 0
     if args.report:
         report.write(args.out)
     else:
         say(f"For figures, statistics and a page, run: shiftod report {args.out}")
-    return int(failed)
+    return status

@@ -86,8 +86,6 @@ class TargetClass:
             raise InputError(f"The config of detector {name!r} needs a _target_: the dotted path of its class.")
         self.is_given = not isinstance(target := config["_target_"], str)
         self.kind = target if self.is_given else imported("class", target)
-        if not callable(self.kind):
-            raise InputError(f"{target} is no class. Name one, as in pyod.models.ecod.ECOD.")
         bases = [base for base in getattr(self.kind, "__mro__", [])[1:-1] if "__init__" in vars(base)]
         self.defaults: dict[str, Any] = {}
         for signature in map(inspect.signature, [self.kind, *bases]):  # **kwargs go on to the base class

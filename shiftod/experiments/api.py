@@ -2,12 +2,11 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -17,7 +16,7 @@ from shiftod.estimators.input.checks import check_threads
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import Composed, load_study, members_of, take_experiments
 from shiftod.experiments.config.overrides import Override, parse_overrides
-from shiftod.experiments.config.study import Study
+from shiftod.experiments.config.study import SWEEP, Study
 from shiftod.experiments.layouts import find_layout
 from shiftod.experiments.report.exports import write_csv
 from shiftod.experiments.report.matching import finished
@@ -27,42 +26,33 @@ from shiftod.experiments.run.runner import Plan, run_plan
 from shiftod.experiments.run.store import INNER_COLUMNS, Store
 from shiftod.plugins import importable
 
-SWEEP = "sweep"
 
-
-@dataclass(frozen=True)
-class Setup:
+class Setup(NamedTuple):
     """Where and how studies run."""
 
     out: Path
-    config_dir: Path | None = None
-    n_jobs: int = -1
-    scheduler: str | None = None
-
-    @cached_property
-    def folders(self) -> ConfigFolders:
-        return ConfigFolders(self.config_dir)
-
-    @contextmanager
-    def active(self) -> Iterator["Setup"]:
-        """Studies are planned and run inside this, where users' classes can be imported."""
-        with importable(self.folders.own):
-            yield self
-
-    def backend(self) -> Backend:
-        if self.scheduler is not None:
-            return partial(run_on_dask, address=self.scheduler)
-        return partial(run_locally, threads=check_threads(self.n_jobs))
+    folders: ConfigFolders
+    backend: Backend
 
 
-@dataclass(frozen=True)
-class Finished:
+@contextmanager
+def set_up(
+    out: str | Path | None, config_dir: str | Path | None = None, n_jobs: int = -1, scheduler: str | None = None
+) -> Iterator[Setup]:
+    """Studies are planned and run inside this, where users' modules can be imported. Without `out`, nothing is kept."""
+    folders, threads = ConfigFolders(None if config_dir is None else Path(config_dir)), check_threads(n_jobs)
+    backend = partial(run_locally, threads=threads) if scheduler is None else partial(run_on_dask, address=scheduler)
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder, importable(folders.own):
+        yield Setup(Path(folder), folders, backend)
+
+
+class Finished(NamedTuple):
     """A study that has run: its cells, its tables' lines, and the files written."""
 
     study: Study
     results: pd.DataFrame
     lines: pd.DataFrame
-    files: list[Path] = field(default_factory=list)
+    files: list[Path]
 
 
 def compose_sweep(overrides: list[Override], setup: Setup) -> list[Composed]:
@@ -113,7 +103,6 @@ def make_plan(parts: list[Composed], setup: Setup) -> Plan:
     if any(source.path == path.resolve() for source in plan.sources.values()):
         raise InputError(f"{path} is an input, and the results would replace it. Choose another --out.")
     _spare_earlier_results(plan, setup)
-    setup.backend()
     return plan
 
 
@@ -121,38 +110,27 @@ def _for_users(results: pd.DataFrame) -> pd.DataFrame:
     return results.drop(columns=INNER_COLUMNS)
 
 
-def run_sweep(plan: Plan, setup: Setup) -> Finished:
-    """Add a sweep's cells to the folder. Its results.csv lists them all, even if the run is stopped."""
-    store, path = Store(setup.out), _table_path(plan.study, setup)
+def run_study(plan: Plan, setup: Setup) -> Finished:
+    """Compute what is missing, and write the study's table and figures.
+
+    A sweep adds its cells to the folder's earlier ones, and results.csv lists them all, even if the run is stopped.
+    """
+    study, store, path = plan.study, Store(setup.out), _table_path(plan.study, setup)
     plan.load_all()
     try:
-        results = run_plan(plan, store, setup.backend(), extends=True)
+        results = run_plan(plan, store, setup.backend, extends=study.name == SWEEP)
     finally:
-        store.export(SWEEP, lambda cells: write_csv(_for_users(cells), path))
-    return Finished(plan.study, results, lay_out(plan.study, results), [path])
+        plan.free_data()
+        if study.name == SWEEP:
+            store.export(SWEEP, lambda cells: write_csv(_for_users(cells), path))
+    done = Finished(study, results, lay_out(study, results), [path] * (study.name == SWEEP or study.layout != "none"))
+    if study.name != SWEEP and done.files:
+        write_csv(done.lines, path)
+    for name in study.figures * (study.name != SWEEP):  # a sweep's are drawn by its report
+        from shiftod.experiments.figures import draw
 
-
-def run_experiments(plans: list[Plan], setup: Setup) -> Iterator[Finished]:
-    """Run one after another, and write each one's tables and figures."""
-    while plans:
-        plan = plans.pop(0)  # so that its data is freed
-        plan.load_all()
-        study, results = plan.study, run_plan(plan, Store(setup.out), setup.backend())
-        done = Finished(study, results, lay_out(study, results))
-        if study.layout != "none":
-            done.files.append(_table_path(study, setup))
-            write_csv(done.lines, done.files[0])
-        for name in study.figures:
-            from shiftod.experiments.figures import draw
-
-            done.files.extend(filter(None, [draw(name, finished(results), setup.out)]))
-        yield done
-
-
-def _setup(stack: ExitStack, out: Any, config_dir: Any, n_jobs: int, scheduler: str | None) -> Setup:
-    folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
-    setup = Setup(folder, None if config_dir is None else Path(config_dir), n_jobs, scheduler)
-    return stack.enter_context(setup.active())
+        done.files.extend(filter(None, [draw(name, finished(results), setup.out)]))
+    return done
 
 
 @with_shared_text
@@ -180,10 +158,9 @@ def sweep(
     >>> sweep("k=5,10", dataset="wine", detector=["mod", "lof"])[["detector", "k", "status"]].values.tolist()
     [['mod', 5, 'ok'], ['mod', 10, 'ok'], ['lof', 5, 'ok'], ['lof', 10, 'ok']]
     """
-    with ExitStack() as stack:
-        setup = _setup(stack, out, config_dir, n_jobs, scheduler)
+    with set_up(out, config_dir, n_jobs, scheduler) as setup:
         plan = make_plan(compose_sweep(parse_overrides(overrides, settings), setup), setup)
-        return _for_users(run_sweep(plan, setup).results)
+        return _for_users(run_study(plan, setup).results)
 
 
 @with_shared_text
@@ -214,11 +191,10 @@ def reproduce(
     >>> reproduce("table9", dataset="wine", detector="knn")[["table", "row", "column"]].values.tolist()
     [['table9', 'knn', 'wine']]
     """
-    with ExitStack() as stack:
-        setup = _setup(stack, out, config_dir, n_jobs, scheduler)
+    with set_up(out, config_dir, n_jobs, scheduler) as setup:
         studies = compose_experiments([name], parse_overrides(overrides, settings), setup)
         plans = [make_plan(parts, setup) for parts in studies]
-        return pd.concat([done.lines for done in run_experiments(plans, setup)], ignore_index=True)
+        return pd.concat([run_study(plan, setup).lines for plan in plans], ignore_index=True)
 
 
 def load_results(folder: str | Path, study: str = SWEEP) -> pd.DataFrame:

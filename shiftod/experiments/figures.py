@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
@@ -40,7 +39,7 @@ FIGURES: dict[str, Drawing] = SWEEP_FIGURES | {
 
 def find_figure(name: str) -> Drawing:
     """A figure by its name in `FIGURES`, or by its dotted path."""
-    return cast(Drawing, look_up("figure", name, FIGURES))
+    return look_up("figure", name, FIGURES)
 
 
 def draw(name: str, results: pd.DataFrame, folder: Path) -> Path | None:

@@ -4,7 +4,6 @@ That frame has the columns `table, row, column, ours`, as the study's CSV file d
 """
 
 from collections.abc import Callable
-from typing import cast
 
 import pandas as pd
 from pandas.api.typing import SeriesGroupBy
@@ -152,12 +151,8 @@ def _leaderboard(results: pd.DataFrame, name: str) -> pd.DataFrame:
     aucs = results.pivot_table("auc", "dataset", "method", sort=False).dropna()
     cells = results[results["dataset"].isin(aucs.index)].groupby("method")
     columns = {"auc": aucs.mean(), "average_precision": cells["average_precision"].mean()}
-    columns |= {
-        "mean_rank": aucs.rank(axis=1, ascending=False).mean(),
-        "seconds": cells["time"].sum(),
-        "sets": len(aucs),
-    }
-    summary = pd.DataFrame(columns).sort_values("auc", ascending=False)
+    columns |= {"mean_rank": aucs.rank(axis=1, ascending=False).mean(), "seconds": cells["time"].sum()}
+    summary = pd.DataFrame(columns).assign(sets=len(aucs)).sort_values("auc", ascending=False)
     return pd.concat([lines_of(name, summary.stack()), lines_of(f"{name}-auc", aucs[summary.index].stack())])
 
 
@@ -180,4 +175,4 @@ LAYOUTS: dict[str, Layout] = {
 
 def find_layout(name: str) -> Layout:
     """A layout by its name in `LAYOUTS`, or by its dotted path."""
-    return cast(Layout, look_up("layout", name, LAYOUTS))
+    return look_up("layout", name, LAYOUTS)

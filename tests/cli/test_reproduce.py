@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from shiftod.experiments.api import Setup, compose_experiments, make_plan
+from shiftod.experiments.api import compose_experiments, make_plan, set_up
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.figures import FIGURES
 
@@ -18,7 +18,8 @@ def mean_differences(path):
 
 @pytest.mark.parametrize("name", sorted(set(ConfigFolders().paths("experiment")) - {"sweep"}))
 def test_every_experiment_composes(name):
-    plans = [make_plan(parts, Setup(Path())) for parts in compose_experiments([name], [], Setup(Path()))]
+    with set_up(None) as setup:
+        plans = [make_plan(parts, setup) for parts in compose_experiments([name], [], setup)]
     assert plans
     assert all(len(plan) or set(plan.study.figures) & set(FIGURES) for plan in plans)
 

@@ -4,7 +4,7 @@ import pytest
 
 from shiftod.tables import Reading, read_table
 from shiftod.tables.features import choose_features
-from shiftod.tables.write import Target
+from shiftod.tables.write import OutputFile
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def convert(features):
     """Read a file and write it under another name, with no fit between."""
 
     def call(name, out, content=None, added=None, kept=None, **options):
-        found, target = features(name, content, **options), Target.of(Path(out), Path(name), "copy")
+        found, target = features(name, content, **options), OutputFile.of(Path(out), Path(name), "copy")
         target.check(found.table, len(added or {}))
         target.write(found, added or {}, kept)
         return Path(out)

@@ -31,7 +31,7 @@ _LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
 _ENTRIES_PER_BLOCK = 2**16
 
 
-class Plan(NamedTuple):
+class SearchPlan(NamedTuple):
     """The choice of a search, from a probe of the data."""
 
     use_tiles: bool
@@ -50,7 +50,7 @@ class VectorIndex:
     def __init__(self, points: Floats, norm: int, threads: int) -> None:
         self.points, self.norm, self.threads = points, norm, threads
         self.tree = build_tree(points, threads)
-        self._plans: dict[int, Plan] = {}
+        self._plans: dict[int, SearchPlan] = {}
         self._laid_out: tuple[Floats, TreeRadii] | None = None
 
     @cached_property
@@ -62,13 +62,13 @@ class VectorIndex:
     def tiles(self) -> Tiles:
         return build_tiles(self.points, self.tree.order, self.downcast, self.norm)
 
-    def plan(self, k: int) -> Plan:
+    def plan(self, k: int) -> SearchPlan:
         """Search for a few points in the tree, and compare its counted work with that of tiles."""
         count, width = self.points.shape
         if count <= _FEW_POINTS:
-            return Plan(False, count)
+            return SearchPlan(False, count)
         if width <= _FEW_COLUMNS:
-            return Plan(False, _PAIRS_PER_SCAN * _least_scans(k))
+            return SearchPlan(False, _PAIRS_PER_SCAN * _least_scans(k))
         probes = self.tree.order[np.arange(1, 2 * _PROBES, 2) * count // (2 * _PROBES)]
         rounds = np.ascontiguousarray(probes.reshape(-1, 3).T)  # each covers the whole order
         found, alone = Graph.empty(rounds.shape[1], min(k, count - 1)), np.arange(rounds.shape[1] + 1)
@@ -79,8 +79,8 @@ class VectorIndex:
             if self._tiles_pay(scans / _PROBES, k):  # whatever the other probes would find
                 break
         if self._tiles_pay(scans / probed, k) and self._tiles_resolve(latest, found):
-            return Plan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.leaves))
-        return Plan(False, _PAIRS_PER_SCAN * scans / probed)
+            return SearchPlan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.leaves))
+        return SearchPlan(False, _PAIRS_PER_SCAN * scans / probed)
 
     def _tiles_pay(self, scans: float, k: int) -> bool:
         """Tell whether tiles are less work than so many scans of a leaf for each query. The costs are measured."""
@@ -99,7 +99,7 @@ class VectorIndex:
         radii = per_column(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
         return bool(np.mean(20 * errors < radii) >= 0.75)
 
-    def planned(self, k: int) -> Plan:
+    def planned(self, k: int) -> SearchPlan:
         """Give the `plan` for k, which is made only once."""
         if k not in self._plans:
             self._plans[k] = self.plan(k)
@@ -142,7 +142,7 @@ class VectorIndex:
         run_each(count_block, packets.blocks(size), self.threads, "Searching")
         return sums
 
-    def _block_size(self, n_queries: int, k: int, plan: Plan) -> float:
+    def _block_size(self, n_queries: int, k: int, plan: SearchPlan) -> float:
         """The queries in a block: enough to be worth a thread, but few enough to share out and let Ctrl-C through."""
         work = plan.pairs_per_query * self.points.shape[1]
         threads = free_threads(self.threads)

@@ -15,7 +15,7 @@ from shiftod.experiments.config.hydra_source import LISTED
 from shiftod.experiments.config.interpolation import reached, references, resolve
 from shiftod.experiments.config.overrides import Override, Sweep, parse_override, read_sweep, values_of
 from shiftod.experiments.config.sources import Source, find_sources
-from shiftod.experiments.config.study import AXES, KEYS, Study, as_written, axis_values, make_study
+from shiftod.experiments.config.study import AXES, KEYS, SWEEP, Study, as_written, axis_values, make_study
 
 
 class Composed(NamedTuple):
@@ -86,25 +86,24 @@ def _scope(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _untied(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Resolve the axes that refer to other keys. Under `iterations=${k}`, each k is a study of its own."""
-    derived = {key: axis_values(key, settings[key]) for key in AXES if key in settings.keys() - {"data"}}
-    derived = {key: [item for item in values if isinstance(item, str)] and values for key, values in derived.items()}
-    scope = _scope(settings)
-    tied = {
-        key: axis_values(key, scope[key]) if key in AXES else scope[key]
-        for key in reached(list(derived.values()), scope)
-        if key in AXES or isinstance(scope[key], Sweep)
-    }
-    if any(name.startswith(("detector.", "dataset.")) for name in references(list(derived.values()))):
+    axes = {key: axis_values(key, value) for key, value in settings.items() if key in AXES and key != "data"}
+    derived = {key: values for key, values in axes.items() if any(references(_texts(values)))}
+    referring, scope = _texts([item for values in derived.values() for item in values]), _scope(settings)
+    if any(name.startswith(("detector.", "dataset.")) for name in references(referring)):
         raise InputError("A study has many detectors and data sets, so its keys cannot refer to theirs. Turn it round.")
+    swept = {key: value for key, value in scope.items() if isinstance(value, Sweep)} | axes
+    tied = {key: swept[key] for key in reached(referring, scope) if key in swept}
     for values in product(*tied.values()):
-        point = dict(zip(tied, values, strict=True))
-        pinned = {key: Sweep([point[key.lstrip("+")]]) for key in settings if key.lstrip("+") in point}
-        resolved = {
-            key: Sweep(resolve(key, item, scope | point) if isinstance(item, str) else item for item in items)
-            for key, items in (derived | {key: pinned[key] for key in derived.keys() & pinned.keys()}).items()
-            if items
-        }
-        yield settings | pinned | resolved
+        chosen = dict(zip(tied, values, strict=True))
+        pinned = {key: Sweep([chosen[key.lstrip("+")]]) for key in settings if key.lstrip("+") in chosen}
+        for key, items in derived.items():
+            pinned[key] = Sweep(resolve(key, item, scope | chosen) for item in pinned.get(key, items))
+        yield settings | pinned
+
+
+def _texts(values: list[Any]) -> list[str]:
+    """A detector that is written in place keeps its interpolations, for each of its cells to resolve."""
+    return [value for value in values if isinstance(value, str)]
 
 
 def _detector_config(item: str | type | Config, composition: Composition) -> Config:
@@ -120,7 +119,7 @@ def _compose(name: str, composition: Composition, overrides: list[Override]) -> 
     settings = _settings_of(composition.root())
     written = settings.keys() - {override.key for override in overrides}
     for override in overrides:
-        _apply(settings, override, composition.experiment == Study.name)
+        _apply(settings, override, composition.experiment == SWEEP)
     settings = {key: unglobbed(key.lstrip("+~"), value, composition.folders) for key, value in settings.items()}
     referred = reached([settings[key] for key in KEYS if key in settings], _scope(settings))
     for untied in _untied(settings | {"name": name}):

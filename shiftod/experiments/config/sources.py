@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from inspect import signature
 from itertools import product
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from shiftod.datasets import CATALOGUE, Dataset, load
 from shiftod.datasets.catalogue import groups
@@ -45,10 +45,9 @@ def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
 
     options = dict(options)
     scale = options.pop("scale", None)
-    for key in set(options) - {spec.name for spec in fields(Reading)}:
-        raise unknown(
-            f"key in data set {name}", key, ["path", "name", "scale", *(spec.name for spec in fields(Reading))]
-        )
+    known = [each.name for each in fields(Reading)]
+    for key in options.keys() - known:
+        raise unknown(f"key in data set {name}", key, ["path", "name", "scale", *known])
 
     def read(_: int) -> Dataset:
         data, features = read_labelled(path, Reading(**options))
@@ -62,12 +61,12 @@ def _own_file(name: str, path: Path, options: dict[str, Any]) -> Source:
 def _own_function(name: str, config: Config) -> Source:
     """A data set that the function in a config's `_target_` gives. It gets the seed if it has a parameter for one."""
     config, path = {key: value for key, value in config.items() if key != "name"}, config["_target_"]
-    seeded = "seed" not in config and "seed" in signature(_function_at(path)).parameters
+    seeded = "seed" not in config and "seed" in signature(imported("data set", path)).parameters
 
     def make(seed: int) -> Dataset:
         args, params = instantiated(name, config)
         try:
-            data = _function_at(path)(*args, **params | ({"seed": seed} if seeded else {}))
+            data = imported("data set", path)(*args, **params | ({"seed": seed} if seeded else {}))
         except Exception as error:  # a user's function can raise anything
             raise InputError(f"The data set {path} failed: {type(error).__name__}: {error}") from None
         if not isinstance(data, Dataset):
@@ -75,12 +74,6 @@ def _own_function(name: str, config: Config) -> Source:
         return data
 
     return Source(name, make, seeded, origin=str(config), target=path)
-
-
-def _function_at(path: str) -> Callable[..., Any]:
-    if not callable(function := imported("data set", path)):
-        raise InputError(f"{path} must be a function that gives a shiftod.datasets.Dataset.")
-    return cast(Callable[..., Any], function)
 
 
 class _Finder:
@@ -102,12 +95,8 @@ class _Finder:
             return [Source(item, partial(load, item), entry.seeded, needs_download=not all(map(find, entry.files)))]
         if item in groups():
             return [source for member in groups()[item] for source in self.find(member, (*within, item))]
-        module = item.partition(".")[0]
-        if (
-            re.fullmatch(r"\w+(\.\w+)+", item)
-            and not Path(item).exists()
-            and (module in sys.modules or find_spec(module))
-        ):
+        is_dotted = re.fullmatch(r"\w+(\.\w+)+", item) and not Path(item).exists()
+        if is_dotted and ((module := item.partition(".")[0]) in sys.modules or find_spec(module)):
             return [_own_function(item, {"_target_": item})]
         if Path(item).suffix or Path(item).exists():
             return [self.file(Path(item))]

@@ -14,12 +14,14 @@ from shiftod.estimators.input.checks import check_count
 from shiftod.experiments.config.interpolation import resolve
 from shiftod.experiments.config.overrides import Sweep, read_sweep, values_of
 
+SWEEP = "sweep"  # the name of the study that `shiftod sweep` adds to, and of the config that it starts from
+
 
 @dataclass
 class Study:
     """The schema of an experiment config. docs/sweeps.md describes each key."""
 
-    name: str = "sweep"
+    name: str = SWEEP
     title: str = "Sweep"
     layout: str = "mean_auc"
     figures: list[str] = field(default_factory=list)

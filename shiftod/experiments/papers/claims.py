@@ -7,6 +7,7 @@ import pandas as pd
 
 Tables = dict[str, pd.DataFrame]
 Finding = tuple[bool, str]  # whether it holds, and the figures that say so
+Test = Callable[[Tables], Finding]
 
 _SHIFTERS = ["mod", "dod", "mod_plus", "dod_plus"]
 _RIVALS = ["lof", "odin", "nc", "iforest"]
@@ -58,7 +59,7 @@ def _plus_is_better(tables: Tables) -> Finding:
     return means["mod_plus"] > means["mod"] and means["dod_plus"] > means["dod"], _listed(means)
 
 
-def _is_best(table: str, method: str, columns: list[str] | None = None) -> Callable[[Tables], Finding]:
+def _is_best(table: str, method: str, columns: list[str] | None = None) -> Test:
     def test(tables: Tables) -> Finding:
         means = _mean(tables[table][columns or tables[table].columns])
         return _all_above(means, [method], list(means.drop(method).nlargest(1).index))
@@ -88,59 +89,54 @@ def _faster_than_the_rest(tables: Tables) -> Finding:
 
 def _ecoli(tables: Tables) -> Finding:
     medians = tables["ecoli-f1"].loc["median"]
-    return medians[
-        "cluster_outlier"
-    ] >= 0.79, f"median F1: {_listed(medians)}; the paper has 0.81, taken to hold from 0.79"
+    evidence = f"median F1: {_listed(medians)}; the paper has 0.81, taken to hold from 0.79"
+    return medians["cluster_outlier"] >= 0.79, evidence
 
 
-def _clustering(half: str, winners: list[str], losers: list[str]) -> Callable[[Tables], Finding]:
+def _clustering(half: str, winners: list[str], losers: list[str]) -> Test:
     return lambda tables: _all_above(-_mean(tables[f"table3-{half}"]), winners, losers)
 
 
-_FILTERS = ["mod_filter", "dod_filter"]
-CLAIMS: list[tuple[str, str, Callable[[Tables], Finding]]] = [
-    ("table3", "Random swap clusters every clean set correctly, and k-means does not", _clean_data),
-    ("table3", "Shifting the rows improves random swap's clustering", _clustering("random-swap", _FILTERS, ["none"])),
-    ("table3", "Shifting the rows improves k-means' clustering", _clustering("kmeans", _FILTERS, ["none"])),
-    (
-        "table3",
-        "Shifting the rows beats removal by LOF, ODIN, NC and IForest",
-        _clustering("random-swap", _FILTERS, _RIVALS),
-    ),
-    (
-        "table3",
-        "So does removal by MOD and DOD, the table's other reading",
-        _clustering("random-swap", ["mod", "dod"], _RIVALS),
-    ),
-    ("table3", "Shifting does little harm to clean data", _spares_clean_data),
-    ("table3", "Beyond 8% outliers, k-means errs less than random swap", _kmeans_overtakes),
-    (
-        "table4",
-        "At the best k, MOD+ and DOD+ beat every baseline",
-        lambda t: _all_above(_mean(t["table4"]), _SHIFTERS[2:]),
-    ),
-    (
-        "table4",
-        "At the best k, MOD and DOD beat every baseline",
-        lambda t: _all_above(_mean(t["table4"]), _SHIFTERS[:2]),
-    ),
-    ("table4", "The plus variants beat the plain ones", _plus_is_better),
-    ("table4", "MOD beats DOD", lambda t: _all_above(_mean(t["table4"]), ["mod"], ["dod"])),
-    ("table5", "On strings with 10 and 20% outliers, ODIN is best", _is_best("table5", "odin", ["10%", "20%"])),
-    (
-        "table5",
-        "On strings with 30 and 40% outliers, DOD and DOD+ beat KNN and ODIN",
-        lambda t: _all_above(_mean(t["table5"][["30%", "40%"]]), ["dod", "dod_plus"], ["knn", "odin"]),
-    ),
-    ("table6", "DOD ranks the three junk words first", _toy_words),
-    ("table7", "More outliers need more iterations", _more_iterations),
-    ("table8", "On strings, three iterations are best", _is_best("table8", "3")),
-    ("table9", "With k = 6 log n, MOD+ is best", _is_best("table9", "mod_plus")),
-    ("table10", "With the second rule for k, MOD+ is best", _is_best("table10", "mod_plus")),
-    ("table11", "MOD takes about 3.5 times as long as KNN", _times_slower),
-    ("table11", "MOD is faster than every baseline but KNN, LOF and ODIN", _faster_than_the_rest),
-    ("ecoli", "The cluster-outlier algorithm finds Ecoli's three largest classes", _ecoli),
-]
+def _beats(table: str, winners: list[str], losers: list[str] | None = None) -> Test:
+    return lambda tables: _all_above(_mean(tables[table]), winners, losers)
+
+
+def _medoids_win_on_strings(tables: Tables) -> Finding:
+    return _all_above(_mean(tables["table5"][["30%", "40%"]]), ["dod", "dod_plus"], ["knn", "odin"])
+
+
+_FILTERS, _SWAP = ["mod_filter", "dod_filter"], "random-swap"
+CLAIMS: dict[str, dict[str, Test]] = {
+    "table3": {
+        "Random swap clusters every clean set correctly, and k-means does not": _clean_data,
+        "Shifting the rows improves random swap's clustering": _clustering(_SWAP, _FILTERS, ["none"]),
+        "Shifting the rows improves k-means' clustering": _clustering("kmeans", _FILTERS, ["none"]),
+        "Shifting the rows beats removal by LOF, ODIN, NC and IForest": _clustering(_SWAP, _FILTERS, _RIVALS),
+        "So does removal by MOD and DOD, the table's other reading": _clustering(_SWAP, ["mod", "dod"], _RIVALS),
+        "Shifting does little harm to clean data": _spares_clean_data,
+        "Beyond 8% outliers, k-means errs less than random swap": _kmeans_overtakes,
+    },
+    "table4": {
+        "At the best k, MOD+ and DOD+ beat every baseline": _beats("table4", ["mod_plus", "dod_plus"]),
+        "At the best k, MOD and DOD beat every baseline": _beats("table4", ["mod", "dod"]),
+        "The plus variants beat the plain ones": _plus_is_better,
+        "MOD beats DOD": _beats("table4", ["mod"], ["dod"]),
+    },
+    "table5": {
+        "On strings with 10 and 20% outliers, ODIN is best": _is_best("table5", "odin", ["10%", "20%"]),
+        "On strings with 30 and 40% outliers, DOD and DOD+ beat KNN and ODIN": _medoids_win_on_strings,
+    },
+    "table6": {"DOD ranks the three junk words first": _toy_words},
+    "table7": {"More outliers need more iterations": _more_iterations},
+    "table8": {"On strings, three iterations are best": _is_best("table8", "3")},
+    "table9": {"With k = 6 log n, MOD+ is best": _is_best("table9", "mod_plus")},
+    "table10": {"With the second rule for k, MOD+ is best": _is_best("table10", "mod_plus")},
+    "table11": {
+        "MOD takes about 3.5 times as long as KNN": _times_slower,
+        "MOD is faster than every baseline but KNN, LOF and ODIN": _faster_than_the_rest,
+    },
+    "ecoli": {"The cluster-outlier algorithm finds Ecoli's three largest classes": _ecoli},
+}
 
 
 def judge(lines: pd.DataFrame, studies: Collection[str]) -> list[Verdict]:
@@ -150,7 +146,8 @@ def judge(lines: pd.DataFrame, studies: Collection[str]) -> list[Verdict]:
         str(name): part.pivot(index="row", columns="column", values="ours") for name, part in lines.groupby("table")
     }
     verdicts = []
-    for study, claim, test in (each for each in CLAIMS if each[0] in studies):
+    claims = [(study, *claim) for study in CLAIMS if study in studies for claim in CLAIMS[study].items()]
+    for study, claim, test in claims:
         try:
             holds, evidence = test(tables)
         except KeyError as error:

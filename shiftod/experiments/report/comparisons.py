@@ -45,10 +45,7 @@ def k_by_setting(results: pd.DataFrame) -> Figure | None:
     tables = {str(method): own.pivot_table("auc", other, "k") for method, own in results.groupby("method", sort=False)}
     tables = {method: table for method, table in tables.items() if table.size}
     figure, all_axes = panels(list(tables), size=(3.9, 2.4))
-    low, high = (
-        min(table.min(axis=None) for table in tables.values()),
-        max(table.max(axis=None) for table in tables.values()),
-    )
+    low, high = pd.concat(tables).min(axis=None), pd.concat(tables).max(axis=None)
     for axes, table in zip(all_axes, tables.values(), strict=True):
         _heat_map(axes, table, low, high, written=False)
         axes.set(xlabel="k", ylabel=LABELS[other])

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from shiftod.errors import listed
+
 _DATA_AXES = ["dataset", "outliers", "rows", "seed"]
 _ANY = "any"  # a method that has no k matches every k
 # A cell's place in the grid: its variant of the data, its k and its iterations.
@@ -95,9 +97,8 @@ def match(done: pd.DataFrame, within: Sequence[str] = ("dataset",)) -> tuple[pd.
     return done.iloc[kept].reset_index(drop=True), done.iloc[rest]
 
 
-def _listed(values: pd.Series, most: int = 8) -> str:
-    texts = ["default" if pd.isna(value) else str(value).removesuffix(".0") for value in values.unique()]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+def _listed(values: pd.Series) -> str:
+    return listed(["default" if pd.isna(value) else str(value).removesuffix(".0") for value in values.unique()], 8)
 
 
 def unmatched_notes(kept: pd.DataFrame, rest: pd.DataFrame) -> list[str]:

@@ -3,23 +3,21 @@
 import json
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from shiftod.experiments.api import SWEEP
 from shiftod.experiments.config.folders import ConfigFolders
 from shiftod.experiments.config.loading import load_study
 from shiftod.experiments.config.overrides import values_of
-from shiftod.experiments.config.study import Study
+from shiftod.experiments.config.study import SWEEP, Study
 from shiftod.experiments.figures import FIGURES, SWEEP_FIGURES, draw
 from shiftod.experiments.layouts import LAYOUTS
 from shiftod.experiments.papers.claims import judge
 from shiftod.experiments.report.exports import as_latex, as_markdown, write_csv
 from shiftod.experiments.report.matching import finished
-from shiftod.experiments.report.result_tables import ResultTable, footnotes, lay_out, tables_in
+from shiftod.experiments.report.result_tables import footnotes, lay_out, tables_in
 from shiftod.experiments.run.store import Store
 from shiftod.files import write_text
 from shiftod.plugins import importable
@@ -27,20 +25,6 @@ from shiftod.presentation.pages import write_page
 from shiftod.runtime.progress import progress
 
 _ANSWERS = {True: "yes", False: "NO", None: "not judged"}
-
-
-@dataclass
-class Section:
-    """One study's part of the page."""
-
-    name: str
-    title: str
-    lines: pd.DataFrame
-    tables: list[ResultTable]
-    notes: list[str]
-    figures: list[Path]
-    provenance: str
-    is_altered: bool
 
 
 def _settings(config: dict[str, Any]) -> dict[str, Any]:
@@ -63,36 +47,25 @@ def _is_at_hand(name: str, known: Collection[str], imports: bool) -> bool:
     return name in known or ("." in name and (imports or name.rpartition(".")[0] in sys.modules))
 
 
-def _section(store: Store, run: dict[str, Any], out: Path, imports: bool) -> Section:
-    config = run["config"]
-    named = {config["layout"]: LAYOUTS} | dict.fromkeys(config["figures"], FIGURES)
-    lacking = [name for name, known in named.items() if not _is_at_hand(name, known, imports)]
-    study = Study(config["name"], config["title"], Study.layout if config["layout"] in lacking else config["layout"])
-    results = store.results(study.name)
-    done, lines = finished(results), lay_out(study, results)
-    if study.name == SWEEP:
-        names = dict.fromkeys([*SWEEP_FIGURES, *config["figures"]])
-        figures = [draw(name, done, out / "figures") for name in names if len(done) and name not in lacking]
-    else:  # some need data that is not stored, so those that `reproduce` drew are taken as they are
-        drawn = {name: store.path.with_name(f"{name}.png") for name in config["figures"]}
-        figures = [
-            path if path.exists() else draw(name, done, out)
-            for name, path in drawn.items()
-            if path.exists() or name not in lacking
-        ]
-    notes = [f"{name} is not built in. To use it, pass --config-dir with its folder." for name in lacking]
-    provenance = json.dumps(run, ensure_ascii=False)
-    is_altered = _is_altered(config, results)
-    return Section(
-        study.name,
-        study.title,
-        lines,
-        tables_in(lines),
-        notes + footnotes(study, results),
-        list(filter(None, figures)),
-        provenance,
-        is_altered,
-    )
+class Section:
+    """One study's part of the page. Making it draws its figures into `out`."""
+
+    def __init__(self, store: Store, run: dict[str, Any], out: Path, imports: bool) -> None:
+        config = run["config"]
+        named = {config["layout"]: LAYOUTS} | dict.fromkeys(config["figures"], FIGURES)
+        lacking = [name for name, known in named.items() if not _is_at_hand(name, known, imports)]
+        self.name, self.title, self.provenance = config["name"], config["title"], json.dumps(run, ensure_ascii=False)
+        study = Study(self.name, self.title, Study.layout if config["layout"] in lacking else config["layout"])
+        results = store.results(self.name)
+        self.lines, self.is_altered = lay_out(study, results), _is_altered(config, results)
+        self.tables, self.notes, done = tables_in(self.lines), footnotes(study, results), finished(results)
+        self.notes += [f"{name} is not built in. To use it, pass --config-dir with its folder." for name in lacking]
+        self.figures: list[Path] = []
+        for name in dict.fromkeys([*SWEEP_FIGURES] * (self.name == SWEEP) + config["figures"]):
+            if self.name != SWEEP and (drawn := store.path.with_name(f"{name}.png")).exists():
+                self.figures.append(drawn)  # by `reproduce`, as some need data that is not stored
+            elif name not in lacking and (len(done) or self.name != SWEEP):
+                self.figures += filter(None, [draw(name, done, out / "figures" if self.name == SWEEP else out)])
 
 
 def write_report(folder: str | Path, out: str | Path | None = None, code_folder: Path | None = None) -> Path:
@@ -105,7 +78,7 @@ def write_report(folder: str | Path, out: str | Path | None = None, code_folder:
     sections = []
     with progress("Drawing", len(latest)) as report, importable(code_folder):
         for run in latest.values():
-            sections.append(_section(store, run, target, code_folder is not None))
+            sections.append(Section(store, run, target, code_folder is not None))
             report(len(sections))
     for section in sections:
         for table in section.tables:
@@ -115,11 +88,8 @@ def write_report(folder: str | Path, out: str | Path | None = None, code_folder:
             write_csv(section.lines[section.lines["table"] == table.name], Path(f"{stem}.csv"))
     verdicts = judge(pd.concat(section.lines for section in sections), set(latest))
     if verdicts:
-        claims = pd.DataFrame(verdicts).set_index("study")
-        write_text(
-            target / "tables/claims.md",
-            as_markdown(claims.assign(holds=[_ANSWERS[verdict.holds] for verdict in verdicts]), numeric=False),
-        )
+        claims = pd.DataFrame(verdicts).assign(holds=[_ANSWERS[verdict.holds] for verdict in verdicts])
+        write_text(target / "tables/claims.md", as_markdown(claims.set_index("study"), numeric=False))
     altered = {section.name for section in sections if section.is_altered}
     title = f"shiftod: {Path(folder).resolve().name}"
     write_page("study.html", target / "report.html", title=title, sections=sections, verdicts=verdicts, altered=altered)

@@ -6,6 +6,7 @@ import re
 import sys
 from base64 import urlsafe_b64encode
 from contextlib import suppress
+from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from shiftod.experiments.run.imports import file_of
 
 # What our own code computes with, by module and by distribution.
 OUR_LIBRARIES = {name: name for name in ("numpy", "numba", "llvmlite", "scipy")} | {"sklearn": "scikit-learn"}
-_DRAWS_ONLY = {"matplotlib", "shiftod"}  # requirements that change no score, or that have a checksum of their own
+_UNCOUNTED = {"matplotlib", "shiftod"}  # requirements that change no score, or that have a checksum of their own
 
 
 def _holds(distribution: metadata.Distribution, folder: Path, entry: str) -> bool:
@@ -30,9 +31,7 @@ class Libraries:
     """The installed libraries, as they are when first asked for."""
 
     def __init__(self) -> None:
-        self._owners: dict[tuple[Path, str], list[str]] = {}
-        self._needs: dict[str, list[str]] = {}
-        self._versions: dict[str, str] = {}
+        self.version, self._installers, self._requirements = cache(_version), cache(_installers), cache(_requirements)
 
     def owners(self, module: str) -> list[str]:
         """The distributions that installed a module's package. There are none for a user's own."""
@@ -41,11 +40,7 @@ class Libraries:
         if (path := file_of(module)) is None:
             return []
         folder = path.parents[min(module.count(".") + (path.stem == "__init__"), len(path.parents) - 1)]
-        if (place := (folder, path.relative_to(folder).parts[0])) not in self._owners:
-            named = list(metadata.distributions(name=top, path=[str(folder)]))
-            found = [each for each in named or metadata.distributions(path=[str(folder)]) if _holds(each, *place)]
-            self._owners[place] = sorted(canonicalize_name(each.name) for each in found)
-        return self._owners[place]
+        return self._installers(folder, path.relative_to(folder).parts[0])
 
     def with_requirements(self, names: list[str]) -> set[str]:
         """Some distributions, and all that they need."""
@@ -56,27 +51,29 @@ class Libraries:
                 waiting += self._requirements(name)
         return found
 
-    def _requirements(self, name: str) -> list[str]:
-        if name not in self._needs:
-            distribution = (
-                None if name in OUR_LIBRARIES.values() else next(iter(metadata.distributions(name=name)), None)
-            )
-            needs = map(Requirement, (distribution and distribution.requires) or [])
-            names = [canonicalize_name(need.name) for need in needs if not need.marker or need.marker.evaluate()]
-            self._needs[name] = [need for need in names if need not in _DRAWS_ONLY]
-        return self._needs[name]
 
-    def version(self, name: str) -> str:
-        """The version that runs in this process, which after an upgrade is not the installed one."""
-        if name not in self._versions:
-            self._versions[name] = _version(name)
-        return self._versions[name]
+def _distribution(name: str) -> metadata.Distribution | None:
+    return next(iter(metadata.distributions(name=name)), None)
+
+
+def _installers(folder: Path, entry: str) -> list[str]:
+    named = list(metadata.distributions(name=Path(entry).stem, path=[str(folder)]))
+    found = (each for each in named or metadata.distributions(path=[str(folder)]) if _holds(each, folder, entry))
+    return sorted(canonicalize_name(each.name) for each in found)
+
+
+def _requirements(name: str) -> list[str]:
+    distribution = None if name in OUR_LIBRARIES.values() else _distribution(name)
+    needs = map(Requirement, (distribution and distribution.requires) or [])
+    names = {canonicalize_name(each.name) for each in needs if not each.marker or each.marker.evaluate()}
+    return list(names - _UNCOUNTED)
 
 
 def _version(name: str) -> str:
+    """The version that runs in this process, which after an upgrade is not the installed one."""
     if ours := [module for module, distribution in OUR_LIBRARIES.items() if distribution == name]:
         import_module(ours[0])
-    if (distribution := next(iter(metadata.distributions(name=name)), None)) is None:
+    if (distribution := _distribution(name)) is None:
         return "none"
     module = sys.modules.get([*ours, name.replace("-", "_")][0])
     version, loaded = distribution.version, str(vars(module).get("__version__", "") if module else "")

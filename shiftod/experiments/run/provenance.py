@@ -54,11 +54,8 @@ def machine() -> dict[str, Any]:
     """The processor and system. Results are passed around, so no host or user is named."""
     from llvmlite.binding import get_host_cpu_name
 
-    return {
-        "system": f"{platform.system()} {platform.machine()}",
-        "cpu": get_host_cpu_name(),
-        "cores": thread_count(-1),
-    }
+    system = f"{platform.system()} {platform.machine()}"
+    return {"system": system, "cpu": get_host_cpu_name(), "cores": thread_count(-1)}
 
 
 class Provenance(NamedTuple):

@@ -60,6 +60,10 @@ class Plan:
             if downloads or not self.sources[variant.dataset].needs_download:
                 self._load(*self._draw(variant))
 
+    def free_data(self) -> None:
+        """Let go of the data sets, as many studies may run one after another."""
+        self._load.cache_clear()
+
     def _draw(self, variant: Variant) -> tuple[str, int]:
         return variant.dataset, variant.seed if self.sources[variant.dataset].seeded else 0
 

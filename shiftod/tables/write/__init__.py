@@ -51,14 +51,14 @@ def _result(table: Table, added: dict[str, Any], ending: str) -> list[Column]:
 
 
 @dataclass(frozen=True)
-class Target:
+class OutputFile:
     """Where a table is to be written: a file, or else standard output."""
 
     path: Path
     stream: IO[bytes] | None = None
 
     @classmethod
-    def of(cls, out: Path, source: Path, suffix: str) -> "Target":
+    def of(cls, out: Path, source: Path, suffix: str) -> "OutputFile":
         """The target for `--out`. In a folder, it is named after the source, with `suffix`."""
         if out == STREAM:
             return cls(out, sys.stdout.buffer)

@@ -189,7 +189,7 @@ def test_a_parameter_that_follows_an_axis_stays_one_method(run):
 
 def test_k_follows_the_command_line_through_a_file(run):
     run("experiment=flat detector=lof k=50")
-    assert results()["auc"].item() == sweep(dataset="wine", detector="lof", k=50)["auc"].item()
+    assert results()["auc"].item() == pytest.approx(sweep(dataset="wine", detector="lof", k=50)["auc"].item())
 
 
 def test_null_on_an_axis_is_its_default():

@@ -19,11 +19,11 @@ def whole():
 
 def test_every_claim_is_judged_on_the_whole_tables(whole):
     judged = [verdict.claim for verdict in claims.judge(*whole) if verdict.holds is not None]
-    assert judged == [claim for _, claim, _ in claims.CLAIMS]
+    assert judged == [claim for own in claims.CLAIMS.values() for claim in own]
 
 
 def test_a_claim_whose_cells_are_missing_says_so(whole, monkeypatch):
-    monkeypatch.setattr(claims, "CLAIMS", [("table9", "A typo", claims._is_best("table9", "mod_pluss"))])
+    monkeypatch.setattr(claims, "CLAIMS", {"table9": {"A typo": claims._is_best("table9", "mod_pluss")}})
     (verdict,) = claims.judge(*whole)
     assert verdict.holds is None
     assert "mod_pluss" in verdict.evidence
