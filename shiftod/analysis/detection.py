@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -122,7 +123,7 @@ def detect(
     detector = _make_detector(name, prepared, k, n_iter, n_jobs).set_params(contamination=threshold)
 
     def fit(_: object) -> None:
-        with openmp_threads(check_threads(n_jobs)):
+        with nullcontext() if n_jobs == -1 else openmp_threads(check_threads(n_jobs)):
             detector.fit(prepared.X)
 
     with warnings.catch_warnings(action="ignore"), importable():

@@ -94,7 +94,7 @@ def main() -> NoReturn:
     """The entry point."""
     interrupted = _watch_for_ctrl_c()
     # Imports and rows of a file make objects by the million, and next to no garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     try:
         status = run(sys.argv[1:])
     finally:

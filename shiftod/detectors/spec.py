@@ -9,7 +9,6 @@ from typing import Any
 
 from sklearn.base import ClusterMixin, TransformerMixin
 
-from shiftod.baselines import Adapter
 from shiftod.errors import InputError, NotApplicableError, unknown
 from shiftod.estimators.detector import Detector
 from shiftod.estimators.input.checks import check_count, check_k
@@ -57,6 +56,8 @@ def adapted(made: Any, max_rows: int | None = None, seed: int = 0) -> Any:
     """Wrap another library's detector. Ours, filters and clusterers stay as they are."""
     if _is_ours(type(made)) or isinstance(made, Detector | ClusterMixin | TransformerMixin):
         return made
+    from shiftod.baselines import Adapter  # with all the baselines, which our own detectors can start without
+
     # Sweeps read only scores, and "auto" would add a search of ours to another library's time.
     return Adapter(made, contamination=0.1, max_rows=max_rows, random_state=seed)
 

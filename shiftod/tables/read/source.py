@@ -9,8 +9,6 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-import chardet
-
 from shiftod.errors import InputError
 from shiftod.tables.table import STREAM
 
@@ -68,6 +66,8 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(content: bytes, path: Path, named: str | None) -> tuple[str, str]:
     """The text and its encoding. No byte is ever replaced or dropped."""
+    import chardet  # only for text, as it takes a while
+
     encoding = named or chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
     encoding = named or ("utf-8" if encoding in (None, "ascii") else str(encoding))
     try:

@@ -48,7 +48,7 @@ class SheetXml:
 
     def unsaved_formulas(self) -> list[tuple[int, int]]:
         """Where formulas have no value. Some programs write none, and others 0 for all."""
-        found = _FORMULA.findall(self._xml) if b"</f>" in self._xml or b":f>" in self._xml else []
+        found = _FORMULA.findall(self._xml) if b"f>" in self._xml else []
         is_blind = self._awaits_computing and all(value in (b"", b"0") for *_, value in found)
         return [
             (int(row) - 1, _place(letters))
