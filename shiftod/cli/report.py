@@ -15,10 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def write(folder: Path, out: Path | None = None, code_folder: Path | None = None) -> None:
-    from shiftod.cli.terminal import say
+    from shiftod.cli.terminal import say, stage
     from shiftod.experiments.report.page import write_report
 
-    page = write_report(folder, out, code_folder)
+    with stage("Drawing"):
+        page = write_report(folder, out, code_folder)
     say(f"Saved {page}, and tables under {page.with_name('tables')}")
 
 

@@ -28,11 +28,11 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
 
 def run_studies(args: argparse.Namespace, compose: "Callable[[Setup], list[list[Composed]]]") -> int | None:
     """Run some studies, and give the exit status. Give None if the options ask only to show them."""
-    from shiftod.cli.terminal import say
+    from shiftod.cli.terminal import say, stage
     from shiftod.experiments.api import make_plan, run_study, set_up
     from shiftod.experiments.config.printing import as_yaml
 
-    with set_up(args.out, args.config_dir, args.jobs, args.scheduler) as setup:
+    with set_up(args.out, args.config_dir, args.jobs, args.scheduler) as setup, stage("Running"):
         studies = compose(setup)
         if args.cfg:
             for line in as_yaml([part for parts in studies for part in parts], args.resolve).splitlines():

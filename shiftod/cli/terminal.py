@@ -20,7 +20,7 @@ from shiftod.runtime.progress import console
 
 log = logging.getLogger("shiftod")
 
-QUIET_SECONDS = 6.0  # the longest that a stage of work says nothing
+QUIET_SECONDS = 8.5  # just over the time between lines of progress, and with a tenth more still under ten
 
 
 def discard(stream: TextIO) -> None:

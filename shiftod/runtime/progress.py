@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 1.0
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_LINES = 8
 
 # The last setting holds. A `with` block removes its own, so blocks on several threads may end in any order.
 _settings = [(True, object())]
@@ -28,7 +28,7 @@ def set_progress(shown: bool) -> AbstractContextManager[object]:
     """Show or hide the progress of long work.
 
     Work that takes over a second shows a bar on a terminal or in a notebook. Elsewhere, the
-    ``shiftod`` logger gets a line every ten seconds. This switches both, at once and for every
+    ``shiftod`` logger gets a line every eight seconds. This switches both, at once and for every
     thread of the process. Warnings and other messages still appear.
 
     Parameters

@@ -110,7 +110,7 @@ def test_dask_equals_local_though_a_worker_and_then_the_scheduler_die(shiftod, t
         processes[0].kill()
         *notes, last = process.communicate(timeout=120)[1].decode().splitlines()
     assert (process.returncode, last.startswith("shiftod: Lost the scheduler")) == (2, True)
-    assert [note for note in notes if not note.startswith(("sweep: ", "a: "))] == []
+    assert [note for note in notes if not note.startswith(("sweep: ", "a: ", "Running, "))] == []
     assert set(results("cut")["status"]) == {"ok", "pending"}
     shiftod(*words, "seed=range(5)")
     pd.testing.assert_frame_equal(results("remote"), results(), check_exact=True)
