@@ -74,7 +74,7 @@ def sweep_k(
     ks : iterable of int
         The numbers of neighbours, each below the number of rows.
     n_iter : int, default=3
-        How many times the shift detectors shift.
+        How many times to shift, for the shift detectors that are given by name or class.
     metric : {"euclidean", "manhattan", "cosine", "levenshtein", "precomputed"}, default="euclidean"
         The distance, for the detectors that are given by name or class. One that cannot take it is refused.
     n_jobs : int or None, default=-1

@@ -131,7 +131,7 @@ class NeighborDetector(NeighborEstimator, Detector):
         ndarray of shape (n_points,)
             The scores. Higher is more outlying.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} has no score_points.")
 
     def score_queries(self, survey: CutSurvey) -> Floats:
         """Score new rows by their neighbours among the fitted ones.
@@ -148,7 +148,7 @@ class NeighborDetector(NeighborEstimator, Detector):
         ndarray of shape (n_queries,)
             The scores. Higher is more outlying.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} has no score_queries.")
 
     def _fit(self, X: Any) -> tuple[Survey, Ints, Floats]:
         survey, inverse = self._prepare(X)

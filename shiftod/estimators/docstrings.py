@@ -50,13 +50,17 @@ shifted_ : ndarray of shape (n_rows, n_columns) or (n_rows,)
     Where each fitted row ended up: a row in the units of X, a unit vector under "cosine", a string under
     "levenshtein", or the number of a fitted row under "precomputed".
 
+$vector_shifted_
+shifted_ : ndarray of shape (n_rows, n_columns)
+    Where each fitted row ended up, in the units of X, or as a unit vector under "cosine".
+
 $cluster_centers_
 cluster_centers_ : ndarray of shape (n_clusters, n_columns)
     The clusters' centroids, in the units of X.
 
 $columns
 n_features_in_ : int
-    The number of columns in the fit. It is not set for strings.
+    The number of columns in the fit, if X had columns.
 feature_names_in_ : ndarray of shape (n_features_in_,)
     The columns' names. It is set only if X was a frame of numbers whose labels are all strings.
 
@@ -77,9 +81,9 @@ n_jobs : int, default=-1
 scheduler : str, optional
     The address of a Dask scheduler to run on.
 **settings
-    The same keys as keywords: `dataset`, `detector`, `k`, `iterations`, `outliers`, `rows`, `scale`, `seed`, or
-    any parameter of a detector. A list holds the values to sweep. A detector may be a class, and a data set
-    a path.
+    The overrides' keys, as keyword arguments: `dataset`, `detector`, `k`, `iterations` (shifts), `outliers` (as a
+    percentage of the clean rows), `rows` (the most to sample), `scale`, `seed`, or any parameter of a detector. A list
+    holds the values to sweep. A detector may be a class, and a data set a path. docs/sweeps.md has the details.
 
 $shift_paper
 Yang, Rahardja and Fränti, "Mean-shift outlier detection and filtering", Pattern Recognition 115, 107874, 2021.

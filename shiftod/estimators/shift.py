@@ -133,7 +133,7 @@ class MOD(ShiftDetector):
     Attributes
     ----------
     $scores
-    $shifted_
+    $vector_shifted_
     $n_neighbors_
     $columns
 
@@ -219,7 +219,7 @@ class MODPlus(MOD):
     Attributes
     ----------
     $scores
-    $shifted_
+    $vector_shifted_
     $n_neighbors_
     $columns
 

@@ -72,7 +72,7 @@ class TableDetector(Detector):
         ndarray of shape (n_points,)
             The scores. Higher is more outlying.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} has no fit_points.")
 
     def score_queries(self, queries: Floats) -> Floats:
         """Score new rows that equal no fitted row.
@@ -89,7 +89,7 @@ class TableDetector(Detector):
         ndarray of shape (n_queries,)
             The scores. Higher is more outlying.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} has no score_queries.")
 
     def _scratch_rows(self, n_rows: int, width: int) -> int:
         """About the most memory that `fit_points` holds at once, in rows of the table."""

@@ -74,10 +74,23 @@ def test_a_layout_and_a_figure_are_used_and_imported_only_on_request(shiftod, mi
     del sys.modules["mine"]
     assert shiftod("report", "--out", "plain").status == 0
     assert "mine" not in sys.modules
-    assert pd.read_csv("plain/tables/sweep.csv")["ours"].item() == pytest.approx(results()["auc"].item())
+    assert pd.read_csv("plain/tables/mean-auc.csv")["ours"].item() == pytest.approx(results()["auc"].item())
     assert "mine.sizes is not built in" in Path("plain/report.html").read_text(encoding="utf-8")
     shiftod("report", "--out", "whole", "--config-dir", ".")
     assert Path("whole/tables/sizes.csv").exists()
+
+
+def test_a_report_neither_replaces_a_users_table_nor_keeps_an_edited_figure(shiftod, mine):
+    write({"conf/experiment/own.yaml": "dataset: wine\ndetector: knn\nlayout: mine.sizes\nfigures: [mine.dots]"})
+    shiftod("reproduce", "own", "--config-dir", "conf", "--report")
+    files = {path: path.read_bytes() for path in Path("shiftod-results").rglob("*") if path.suffix in (".md", ".png")}
+    del sys.modules["mine"]
+    assert "mine.sizes is not built in" in shiftod("report").err
+    assert {path: path.read_bytes() for path in files} == files
+    assert len(list(Path("shiftod-results/tables").iterdir())) == 3
+    write({"mine.py": MINE.replace(".plot(", ".scatter(")})
+    shiftod("report", "--config-dir", ".")
+    assert Path("shiftod-results/mine.dots.png").read_bytes() != files[Path("shiftod-results/mine.dots.png")]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A folder's report, made from its stored results alone."""
 
 import json
+import logging
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -23,6 +24,8 @@ from shiftod.files import write_text
 from shiftod.plugins import importable
 from shiftod.presentation.pages import write_page
 from shiftod.runtime.progress import progress
+
+log = logging.getLogger(__name__)
 
 _ANSWERS = {True: "yes", False: "NO", None: "not judged"}
 
@@ -55,14 +58,18 @@ class Section:
         named = {config["layout"]: LAYOUTS} | dict.fromkeys(config["figures"], FIGURES)
         lacking = [name for name, known in named.items() if not _is_at_hand(name, known, imports)]
         self.name, self.title, self.provenance = config["name"], config["title"], json.dumps(run, ensure_ascii=False)
-        study = Study(self.name, self.title, Study.layout if config["layout"] in lacking else config["layout"])
+        plain = "sweep" if self.name == SWEEP else "none"  # no other numbers may take the place of a user's table
+        study = Study(self.name, self.title, plain if config["layout"] in lacking else config["layout"])
         results = store.results(self.name)
         self.lines, self.is_altered = lay_out(study, results), _is_altered(config, results)
         self.tables, self.notes, done = tables_in(self.lines), footnotes(study, results), finished(results)
-        self.notes += [f"{name} is not built in. To use it, pass --config-dir with its folder." for name in lacking]
+        for name in lacking:
+            self.notes.append(f"{name} is not built in, and is left out. To use it, pass --config-dir DIR.")
+            log.warning("%s", self.notes[-1])
         self.figures: list[Path] = []
         for name in dict.fromkeys([*SWEEP_FIGURES] * (self.name == SWEEP) + config["figures"]):
-            if self.name != SWEEP and (drawn := store.path.with_name(f"{name}.png")).exists():
+            is_kept = self.name != SWEEP and ("." not in name or name in lacking)
+            if is_kept and (drawn := store.path.with_name(f"{name}.png")).exists():
                 self.figures.append(drawn)  # by `reproduce`, as some need data that is not stored
             elif name not in lacking and (len(done) or self.name != SWEEP):
                 self.figures += filter(None, [draw(name, done, out / "figures" if self.name == SWEEP else out)])
