@@ -8,7 +8,7 @@ from shiftod.core.metrics.vectors import VectorSpace
 from shiftod.core.neighbors.distinct import DistinctPoints
 from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.core.norms import EUCLIDEAN
-from shiftod.core.vector_search.index import Plan, VectorIndex
+from shiftod.core.vector_search.index import SearchPlan, VectorIndex
 
 
 def assert_same_graph(found, expected):
@@ -18,7 +18,7 @@ def assert_same_graph(found, expected):
 
 @pytest.fixture(params=[False, True], ids=["tree", "tiles"])
 def forced_path(request, monkeypatch):
-    monkeypatch.setattr(VectorIndex, "plan", lambda self, k: Plan(request.param, len(self.points)))
+    monkeypatch.setattr(VectorIndex, "plan", lambda self, k: SearchPlan(request.param, len(self.points)))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
