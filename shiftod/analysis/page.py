@@ -76,5 +76,5 @@ def write_detection_page(prepared: Prepared, detection: Detection, summary: list
         for row in detection.top(_LISTED_ROWS)
     ]
     header = ["Rank", "Where", "Score", "Reason", *(printable(column.name) for column in columns)]
-    title = f"Outliers in {table.path.name}"
+    title, *summary = map(printable, [f"Outliers in {table.path.name}", *summary])
     write_page("detection.html", path, title=title, summary=summary, pictures=pictures, header=header, rows=rows)

@@ -112,8 +112,8 @@ def make_study(settings: dict[str, Any]) -> Study:
     """Check settings against the schema. A key outside it is kept for the detectors."""
     scope = {key.lstrip("+"): as_written(value) for key, value in settings.items()}
     singles = {key: resolve(key, scope[key], scope) for key in KEYS if key in scope.keys() - AXES.keys() - {"reading"}}
-    if isinstance(singles.get("figures"), str):
-        singles["figures"] = [singles["figures"]]
+    if "figures" in singles:
+        singles["figures"] = list(values_of(singles["figures"]))
     try:
         study = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Study), singles))
     except OmegaConfBaseException as error:
