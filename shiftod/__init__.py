@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from shiftod.estimators.clustering.cluster_outlier import ClusterOutlier
     from shiftod.estimators.clustering.random_swap import RandomSwap
     from shiftod.estimators.neighbors import kneighbors
-    from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus, ShiftFilter
+    from shiftod.estimators.shift import DOD, MOD, DODPlus, MODPlus
+    from shiftod.estimators.shift_filter import ShiftFilter
     from shiftod.runtime.progress import set_progress
 
 __version__ = "0.1.0"
@@ -25,7 +26,8 @@ _HOMES = {
     "estimators.clustering.centroid_index": ["centroid_index"],
     "estimators.clustering.random_swap": ["RandomSwap"],
     "estimators.neighbors": ["kneighbors"],
-    "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus", "ShiftFilter"],
+    "estimators.shift": ["DOD", "MOD", "DODPlus", "MODPlus"],
+    "estimators.shift_filter": ["ShiftFilter"],
     "runtime.progress": ["set_progress"],
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shiftod.analysis.preparation import Prepared
 from shiftod.core.arrays import Array
-from shiftod.estimators.shift import ShiftFilter
+from shiftod.estimators.shift_filter import ShiftFilter
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from shiftod.datasets import load
 from shiftod.datasets.catalogue import groups
 from shiftod.estimators.clustering.centroid_index import centroid_index
 from shiftod.estimators.clustering.random_swap import RandomSwap
-from shiftod.estimators.shift import MOD, ShiftFilter
+from shiftod.estimators.shift import MOD
+from shiftod.estimators.shift_filter import ShiftFilter
 from shiftod.presentation.scatter import CENTROIDS, INLIERS, OUTLIERS, RINGS, mark, mark_rows, planes
 from shiftod.presentation.style import BLUE, panels, shared_legend
 

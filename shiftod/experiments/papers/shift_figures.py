@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from shiftod.datasets import load
 from shiftod.estimators.neighbors import kneighbors
-from shiftod.estimators.shift import DOD, MOD, MODPlus, ShiftFilter
+from shiftod.estimators.shift import DOD, MOD, MODPlus
+from shiftod.estimators.shift_filter import ShiftFilter
 from shiftod.presentation.scatter import ENDS, INLIERS, OUTLIERS, RINGS, STRONG, arrows, frame, mark, planes
 from shiftod.presentation.style import BLACK, GREY, RED, panels, shared_legend
 
