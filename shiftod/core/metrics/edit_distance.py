@@ -63,7 +63,7 @@ class StringIndex:
         self.by_length = PointsByLength(_encode(points.pool.strings[points.ids[order]]), order)
         self.lengths = np.diff(self.by_length.texts.starts)
 
-    def search(self, k: int, visit: Visitor, queries: Strings | None = None) -> None:
+    def search(self, k: int, visit: Visitor, queries: Strings | None = None, with_distances: bool = True) -> None:
         exclude_self = queries is None
         asked = self.points if queries is None else queries
         order = _by_length(asked)

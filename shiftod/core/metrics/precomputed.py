@@ -119,7 +119,7 @@ class MatrixIndex(NamedTuple):
     points: Rows
     threads: int
 
-    def search(self, k: int, visit: Visitor, queries: Rows | None = None) -> None:
+    def search(self, k: int, visit: Visitor, queries: Rows | None = None, with_distances: bool = True) -> None:
         asked = self.points if queries is None else queries
         # Only new rows know their distances to fitted ones, whichever of the two is asking.
         distances = asked.pool.distances if self.points.pool.is_fitted else self.points.pool.distances.T.copy()

@@ -19,22 +19,23 @@ _ROWS_AT_ONCE = 2**13
 
 
 @inline_kernel
-def _average(points: Floats, neighbors: Ints, means: Floats, rows: Ints, lanes: int) -> None:
-    """Do the work of `_means`, with `lanes` columns at a time.
+def _average(points: Floats, neighbors: Ints, means: Floats, rows: Ints, lanes: int, used: int) -> None:
+    """Do the work of `_means`, with `used` columns at a time in so many `lanes`. The last few may be done twice.
 
     points, neighbors, rows : as there
     means : as there, written
     """
     (count, k), width = neighbors.shape, points.shape[1]
     for query in range(count):
-        for column in range(0, width, lanes):
-            total = low = high = simd.load_first(points, (neighbors[query, 0], column), lanes, width - column)
+        for start in range(0, width, used):
+            column = min(start, width - used)
+            total = low = high = simd.load_first(points, (neighbors[query, 0], column), lanes, used)
             for place in range(1, k):
-                values = simd.load_first(points, (neighbors[query, as_index(place)], column), lanes, width - column)
+                values = simd.load_first(points, (neighbors[query, as_index(place)], column), lanes, used)
                 total, low, high = total + values, simd.minimum(low, values), simd.maximum(high, values)
             # The clamp keeps the mean of equal values exact, which k * 0.1 / k is not.
             mean = simd.minimum(simd.maximum(total / k, low), high)
-            simd.store_first(means, (rows[query], column), mean, width - column)
+            simd.store_first(means, (rows[query], column), mean, used)
 
 
 @no_alloc_kernel
@@ -46,10 +47,13 @@ def _means(points: Floats, neighbors: Ints, means: Floats, rows: Ints) -> None:
     means : (n_rows, n_columns), written
     rows : (n_queries,), where in `means` each result goes
     """
-    if points.shape[1] <= 2:  # a wider load would fetch the next cache line too, even under a mask
-        _average(points, neighbors, means, rows, 2)
-    else:
-        _average(points, neighbors, means, rows, LANES)
+    width = points.shape[1]
+    if width == 2:  # a wider load would fetch the next cache line too, even under a mask
+        _average(points, neighbors, means, rows, 2, width)
+    elif width < LANES:
+        _average(points, neighbors, means, rows, LANES, width)
+    else:  # the compiler knows the count here, and so leaves out the masks
+        _average(points, neighbors, means, rows, LANES, min(width, LANES))
 
 
 @inline_kernel

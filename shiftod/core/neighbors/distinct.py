@@ -44,20 +44,22 @@ class DistinctPoints:
         """Free the index. It is built again if new rows need it."""
         self.__dict__.pop("index", None)
 
-    def visit_distinct(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
+    def visit_distinct(
+        self, k: int, visit: Visitor, queries: Points | None = None, with_distances: bool = True
+    ) -> None:
         """Search for the k nearest other points, or all if there are fewer. See `Index.search`."""
         if k := self._available(k, queries):
-            self.index.search(k, visit, queries)
+            self.index.search(k, visit, queries, with_distances)
         else:
             visit(np.zeros(1, np.int32), Graph.empty(1, 0))
 
-    def visit(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
+    def visit(self, k: int, visit: Visitor, queries: Points | None = None, with_distances: bool = True) -> None:
         """Search for the k nearest other rows, each listed as the id of its point."""
 
         def visit_rows(ids: Ints, found: Graph) -> None:
             visit(ids, self.with_copies(found, k, ids if queries is None else None))
 
-        self.visit_distinct(k, visit_rows, queries)
+        self.visit_distinct(k, visit_rows, queries, with_distances)
 
     def distinct_graph(self, k: int, queries: Points | None = None) -> Graph:
         """All that `visit_distinct` finds, as one graph."""

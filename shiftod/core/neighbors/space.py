@@ -15,11 +15,12 @@ Visitor = Callable[[Ints, Graph], None]
 class Index(Protocol):
     """Distinct points in order of value, ready to be searched."""
 
-    def search(self, k: int, visit: Visitor, queries: Points | None = None) -> None:
+    def search(self, k: int, visit: Visitor, queries: Points | None = None, with_distances: bool = True) -> None:
         """Call `visit(rows, found)` on blocks of queries, in any order and from several threads.
 
         `rows` are the queries' row numbers, and `found` has their k nearest points, with ties in order of id.
-        Without `queries`, the points search for each other, and none finds itself.
+        Without `queries`, the points search for each other, and none finds itself. Without `with_distances`, the
+        distances may be left unwritten.
         """
 
 

@@ -93,10 +93,10 @@ class Survey:
         table = self.kept((compute, ks.tobytes()), lambda: KTable(len(ks), spans(len(self.points), block_size)))
         return table.filled(lambda span: compute(self, span, ks), self.reference.space.threads)[ks.searchsorted(k)]
 
-    def visit(self, k: int, visit: Visitor) -> None:
+    def visit(self, k: int, visit: Visitor, with_distances: bool = True) -> None:
         """Call `visit(ids, graph)` on blocks of queries, with their k nearest other rows, from several threads."""
         if not self.shared:
-            self.reference.visit(k, visit, self.queries)
+            self.reference.visit(k, visit, self.queries, with_distances)
             return
         graph = self.rows
 

@@ -36,6 +36,19 @@ def _make_keys(lists: Shortlists, query: int) -> None:
 
 
 @inline_kernel
+def _are_sorted(lists: Shortlists, query: int) -> bool:
+    """Tell whether a query's keys in `lists` are in order already, as those from the sieve mostly are."""
+    for start in range(0, lists.sizes[query], _GAP_LANES):
+        keys, following = (
+            simd.load(lists.keys, (query, start), _GAP_LANES),
+            simd.load(lists.keys, (query, start + 1), _GAP_LANES),
+        )
+        if simd.bits(keys > following):
+            return False
+    return True
+
+
+@inline_kernel
 def _close_gap(lists: Shortlists) -> int:
     """Give the difference above which two keys of `lists` are surely in their true order."""
     return 2 * lists.place_mask + 1
@@ -191,9 +204,9 @@ def write_graph(lists: Shortlists, norm: int, own_ids: Ints, found: Graph, first
                 continue
             if stage == 0:
                 _make_keys(lists, query)
-            elif stage == 1:
+            elif stage == 1 and not _are_sorted(lists, query):
                 sort_keys(lists.keys[query], lists.sizes[query])
             elif stage == 2:
                 _order_close_keys(lists, query, norm)
-            else:
+            elif stage == 3:
                 _write_row(lists, query, norm, own_ids[query], found, as_index(first_row + query))

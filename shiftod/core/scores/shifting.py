@@ -39,15 +39,15 @@ def shift_once(survey: Survey, k: int, center: Center) -> Points:
         moved[ids] = pick_medoids(members, weights, space.distance_sums(points, members, weights))
 
     if center == "mean":
-        survey.visit(k, to_means)
+        survey.visit(k, to_means, with_distances=False)
         return moved
     if space.shares_distances:
         neighbors = np.empty((len(moved), k), np.int32)
-        survey.visit(k, lambda ids, found: neighbors.__setitem__(ids, found.neighbors))
+        survey.visit(k, lambda ids, found: neighbors.__setitem__(ids, found.neighbors), with_distances=False)
         blocks = spans(len(moved), _NEIGHBORS_PER_CALL // k)
         run_each(lambda span: to_medoids(span, neighbors[span]), blocks, space.threads, "Measuring")
     else:
-        survey.visit(k, lambda ids, found: to_medoids(ids, found.neighbors))
+        survey.visit(k, lambda ids, found: to_medoids(ids, found.neighbors), with_distances=False)
     return points.take(moved, axis=0)
 
 
@@ -91,7 +91,7 @@ class LeanShifts:
 
     def _search(self, survey: Survey) -> Ints:
         neighbors = np.empty((len(survey.points), self.k), np.int32)
-        survey.visit(self.k, lambda ids, found: neighbors.__setitem__(ids, found.neighbors))
+        survey.visit(self.k, lambda ids, found: neighbors.__setitem__(ids, found.neighbors), with_distances=False)
         return neighbors
 
     def _free_room(self) -> Floats:

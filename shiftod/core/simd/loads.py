@@ -24,7 +24,7 @@ from shiftod.core.simd.vector import (
 )
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, extent: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, args: Any, extent: Any) -> Any:
     """Point at `array[index]`, the first two arguments, where `extent` items will be touched."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, args[0])
@@ -59,7 +59,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     vector = Vector(array.dtype, width.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args, intp(vector.width))
+        address = address_of(context, builder, signature, args, intp(vector.width))
         return _read(builder, address, context.get_value_type(vector))
 
     return vector(array, index, width), emit
@@ -75,7 +75,7 @@ def load_first(_: Any, array: Any, index: Any, width: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         mask, extent = _first_lanes(context, builder, args[3], vector.width)
         zeros = context.get_value_type(vector)(None)
-        address = _address(context, builder, signature, args, extent)
+        address = address_of(context, builder, signature, args, extent)
         lanes = cgutils.alloca_once(builder, zeros.type)
         # A stream of masked loads gets no prefetching, so a long vector that is full has a plain one.
         is_plain = builder.icmp_signed("==", extent, intp(vector.width)) if vector.width > 8 else cgutils.false_bit
@@ -98,7 +98,7 @@ def gather(_: Any, array: Any, places: Any) -> Any:
         result = context.get_value_type(vector)(None)
         for lane in map(INT32, range(vector.width)):
             place = builder.extract_element(args[1], lane)
-            address = _address(context, builder, vector(array, places.dtype), [args[0], place], intp(1))
+            address = address_of(context, builder, vector(array, places.dtype), [args[0], place], intp(1))
             result = builder.insert_element(result, builder.load(address), lane)
         return result
 
@@ -115,7 +115,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         lanes = coerce(context, builder, args[2], vector, Vector(array.dtype, vector.width))
-        _write(builder, _address(context, builder, signature, args, intp(vector.width)), lanes)
+        _write(builder, address_of(context, builder, signature, args, intp(vector.width)), lanes)
 
     return types.void(array, index, vector), emit
 
@@ -127,7 +127,7 @@ def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         mask, extent = _first_lanes(context, builder, args[3], vector.width)
         lanes = coerce(context, builder, args[2], vector, Vector(array.dtype, vector.width))
-        address = _address(context, builder, signature, args, extent)
+        address = address_of(context, builder, signature, args, extent)
         # Without AVX-512, a masked store takes many times as long as a plain one, above all on AMD's processors.
         is_plain = builder.icmp_signed("==", extent, intp(vector.width)) if REGISTER_BYTES < 64 else cgutils.false_bit
         with builder.if_else(is_plain) as (plain, masked):
@@ -174,7 +174,7 @@ def store_where(_: Any, array: Any, index: Any, vector: Any, mask: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args, intp(vector.width))
+        address = address_of(context, builder, signature, args, intp(vector.width))
         register_bytes = 16 if INSTRUCTIONS == "neon" else REGISTER_BYTES
         count, lanes = intp(0), min(vector.width, 8 * register_bytes // array.dtype.bitwidth)
         all_bits = mask_bits(builder, args[3])

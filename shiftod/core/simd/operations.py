@@ -71,6 +71,17 @@ def bits(_: Any, mask: Any) -> Any:
 
 
 @operation
+def from_bits(_: Any, value: Any, width: Any) -> Any:
+    """Undo `bits`: a mask of `width` lanes, from the lowest bits of an integer."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    count = width.literal_value
+    return Vector(types.boolean, count)(types.int64, width), lambda context, builder, _, args: builder.bitcast(
+        builder.trunc(args[0], ir.IntType(count)), ir.VectorType(ir.IntType(1), count)
+    )
+
+
+@operation
 def lowest_bit(_: Any, value: Any) -> Any:
     """The position of the lowest bit that is set."""
     return types.int64(types.int64), lambda context, builder, _, args: builder.cttz(args[0], cgutils.true_bit)
@@ -98,6 +109,16 @@ def concatenate(_: Any, first: Any, second: Any) -> Any:
     width = 2 * first.width
     return Vector(first.dtype, width)(first, second), lambda context, builder, _, args: builder.shuffle_vector(
         *args, ir.VectorType(INT32, width)(list(range(width)))
+    )
+
+
+@operation
+def halves(_: Any, vector: Any) -> Any:
+    """Undo `concatenate`: the first half of the lanes, and the second."""
+    half = vector.width // 2
+    both = types.UniTuple(Vector(vector.dtype, half), 2)
+    return both(vector), lambda context, builder, _, args: context.make_tuple(
+        builder, both, [pick(builder, args[0], range(start, start + half)) for start in (0, half)]
     )
 
 

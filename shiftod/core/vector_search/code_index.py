@@ -6,8 +6,8 @@ from shiftod.core.arrays import Floats, Floats32, Graph
 from shiftod.core.neighbors.space import Visitor
 from shiftod.core.norms import MANHATTAN
 from shiftod.core.vector_search.code_search import QUERIES_AT_ONCE, Coded, search_codes
-from shiftod.core.vector_search.codes import build_codes, leading_axes, similar_together
-from shiftod.core.vector_search.tiles import PANEL, Downcast, choose_downcast, spaced_sample
+from shiftod.core.vector_search.codes import PANEL, build_codes, leading_axes, similar_together
+from shiftod.core.vector_search.tiles import Downcast, choose_downcast, spaced_sample
 from shiftod.runtime.blas import one_blas_thread
 from shiftod.runtime.threads import run_each, spans
 
@@ -74,7 +74,7 @@ def try_codes(points: Floats, k: int, norm: int, threads: int) -> CodeIndex | No
     with one_blas_thread():
         if not _lie_apart(spaced_sample(points, 128)):
             return None
-        downcast = choose_downcast(spaced_sample(points, 64), np.ptp(points, axis=0).max(), norm)
+        downcast = choose_downcast(spaced_sample(points, 64), np.ptp(points, axis=0).max())
         n_axes = width * 3 // 8 // 32 * 32
         if _FEWEST_AXES <= n_axes <= count / _POINTS_PER_AXIS:
             axes = leading_axes(spaced_sample(points, 6 * n_axes), downcast, n_axes)

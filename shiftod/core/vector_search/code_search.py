@@ -17,11 +17,10 @@ from shiftod.core.neighbors.shortlist import UNBOUNDED, Shortlists, append, new_
 from shiftod.core.neighbors.ties import keep_best, write_graph
 from shiftod.core.norms import reduced_to_points
 from shiftod.core.simd import Lanes
-from shiftod.core.vector_search.codes import CHUNK, HALF_RANGE, LARGEST_CODE, Codes, take_rows
-from shiftod.core.vector_search.tile_search import GROUP
-from shiftod.core.vector_search.tiles import PANEL
+from shiftod.core.vector_search.codes import CHUNK, HALF_RANGE, LARGEST_CODE, PANEL, Codes, take_rows
 from shiftod.runtime.threads import spans
 
+GROUP = 6  # queries that are multiplied at once, whose sums then take twelve registers
 QUERIES_AT_ONCE = 16 * GROUP
 _STRETCH = 2**15 // PANEL  # panels
 _FARTHEST = float(np.finfo(np.float32).max)  # unlike infinity, this shuts out the padding
@@ -183,7 +182,7 @@ def search_codes(points: Coded, queries: Coded, rows: Ints, norm: int, found: Gr
     words = words.reshape(-1, GROUP, words.shape[1]).transpose(0, 2, 1).copy()
     n_panels, lists = min(len(panels.words), _STRETCH), new_shortlists(len(rows), k)
     lists.radii[:] = UNBOUNDED
-    ids, reduced = np.empty(n_panels * PANEL, np.int32), np.empty(n_panels * PANEL)
+    ids, reduced = np.empty((n_panels + 1) * PANEL, np.int32), np.empty(n_panels * PANEL)
     batch = _Batch(
         queries.values, rows, measures[:, 2].copy(), points.values.reshape(-1), points.scale, ids, reduced, lists
     )

@@ -17,9 +17,10 @@ from shiftod.core.arrays import Array, Floats, Floats32, Ints, aligned_empty
 from shiftod.core.jit import inline_kernel, no_alloc_kernel
 from shiftod.core.norms import LANES
 from shiftod.core.simd import Lanes
-from shiftod.core.vector_search.tiles import PANEL, Downcast, spaced_sample
+from shiftod.core.vector_search.tiles import Downcast, spaced_sample
 from shiftod.runtime.threads import run_each, spans
 
+PANEL = 2 * simd.REGISTER_BYTES // 4  # points whose words fill two registers
 CHUNK = 32  # words
 LARGEST_CODE = 90  # two products of 90 + 90 by 90 fit an int16
 HALF_RANGE = 2**15

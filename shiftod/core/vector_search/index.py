@@ -6,34 +6,37 @@ Wide data is first offered to `code_index`, whose tiles are of bytes. Nothing is
 every run. All the searches give the same bits.
 """
 
-from functools import cached_property
+import math
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from shiftod.core.arrays import Floats, Graph, Ints
 from shiftod.core.jit.ahead import expect_code_search, expect_tree_search
+from shiftod.core.neighbors.sieve import GROUP
 from shiftod.core.neighbors.space import Visitor
 from shiftod.core.norms import MANHATTAN
 from shiftod.core.vector_search.code_index import CodeIndex, may_take_codes, try_codes
+from shiftod.core.vector_search.frames import STRIP
 from shiftod.core.vector_search.packets import Packets
 from shiftod.core.vector_search.reverse_search import TreeRadii, count_in_tree, lay_out
-from shiftod.core.vector_search.tile_search import GROUP, search_tiles
+from shiftod.core.vector_search.tile_search import QUERIES_PER_TILE, search_tiles
 from shiftod.core.vector_search.tiles import Downcast, Tiles, build_tiles, choose_downcast, in_range, spaced_sample
-from shiftod.core.vector_search.tree import LEAF_SIZE, Tree, build_tree
+from shiftod.core.vector_search.tree import Tree, build_tree
 from shiftod.core.vector_search.tree_search import search_tree
-from shiftod.runtime.threads import free_threads, run_each
+from shiftod.runtime.threads import free_threads, run_each, spans
 
-_PROBES_PER_ROUND, _MOST_ROUNDS = 8, 3
-_POINTS_PER_ROUND = 2**13  # so that the probe is a small share of a search
+_FEWEST_PROBES, _MOST_PROBES = 4, 12
+_POINTS_PER_PROBE = 2**11  # so that probing is a small share of a search
 _FEW_POINTS = 256  # either search is done before a probe would be
 _FEW_COLUMNS = 3  # up to here, the tree always wins
-_PAIRS_PER_SCAN = 4 * LEAF_SIZE  # the pairs of a tile that take as long
-_LEAST_SAVING = 4e6  # in rough cycles: a millisecond is not worth compiling the tiles for
-_MOST_LEAVES = 0.6  # if a query reaches this share, the tiles' coarser boxes spare less than their tests cost
+_PAIRS_PER_STRIP = 2.5 * GROUP * STRIP  # the pairs in tiles that take as long, with the strip's share of the walk
+_LEAST_SAVING = 4e7  # pairs times columns: a millisecond is not worth compiling the tiles for
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
 _LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
 _ENTRIES_PER_BLOCK = 2**16
+_FEWEST_FOR_TILES, _MOST_FOR_TILES = 64, 256  # queries in a block, which share one pass over the points
 
 
 class SearchPlan(NamedTuple):
@@ -41,13 +44,7 @@ class SearchPlan(NamedTuple):
 
     use_tiles: bool
     pairs_per_query: float  # the work, as a number of pairs in a tile
-    boxes_help: bool = True  # whether tiles should test their sections' boxes
     codes: CodeIndex | None = None  # if tiles are of bytes, and not of float32
-
-
-def _least_scans(k: int) -> float:
-    """About how many scans of a leaf it takes just to fill a shortlist."""
-    return 4 + k / 6
 
 
 def expect_search(points: Floats, norm: int, threads: int) -> None:
@@ -74,11 +71,11 @@ class VectorIndex:
     @cached_property
     def downcast(self) -> Downcast:
         low, high = self.tree.boxes[self.tree.root]
-        return choose_downcast(spaced_sample(self.points, 64), (high - low).max(), self.norm)
+        return choose_downcast(spaced_sample(self.points, 64), (high - low).max())
 
     @cached_property
     def tiles(self) -> Tiles:
-        return build_tiles(self.points, self.tree.order, self.downcast, self.norm)
+        return build_tiles(self.points, self.tree.order, self.downcast, self.norm, self.threads)
 
     def plan(self, k: int) -> SearchPlan:
         """Search for a few points in the tree, and compare its counted work with that of tiles."""
@@ -86,40 +83,29 @@ class VectorIndex:
         if count <= _FEW_POINTS:
             return SearchPlan(False, count)
         if width <= _FEW_COLUMNS:
-            return SearchPlan(False, _PAIRS_PER_SCAN * _least_scans(k))
+            return SearchPlan(False, 20 * k + 500)
         if codes := try_codes(self.points, k, self.norm, self.threads):
-            return SearchPlan(True, count, False, codes)
-        n_rounds = min(1 + count // _POINTS_PER_ROUND, _MOST_ROUNDS)
-        n_probes = n_rounds * _PROBES_PER_ROUND
-        probes = self.tree.order[np.arange(1, 2 * n_probes, 2) * count // (2 * n_probes)]
-        rounds = np.ascontiguousarray(probes.reshape(-1, n_rounds).T)  # each covers the whole order
-        found, alone = Graph.empty(rounds.shape[1], min(k, count - 1)), np.arange(rounds.shape[1] + 1)
-        scans = probed = 0
-        for latest in rounds:
-            scans += search_tree(self.tree, self.points, latest, alone, True, self.norm, found)
-            probed += len(latest)
-            if self._tiles_pay(scans / n_probes, k):  # whatever the other probes would find
-                break
-        if self._tiles_pay(scans / probed, k) and self._tiles_resolve(latest, found):
-            return SearchPlan(True, count, scans / probed < _MOST_LEAVES * len(self.tree.leaves))
-        return SearchPlan(False, _PAIRS_PER_SCAN * scans / probed)
+            return SearchPlan(True, count, codes)
+        n_probes = min(max(count // _POINTS_PER_PROBE, _FEWEST_PROBES), _MOST_PROBES)
+        packets, pairs, probed = Packets.of_leaves(self.tree), 0.0, []
+        for place in np.arange(1, 2 * n_probes, 2) * count // (2 * n_probes):
+            leaf = packets.holding(place)
+            rows = packets.rows[packets.starts[leaf] : packets.starts[leaf + 1]][:GROUP]
+            found, starts = Graph.empty(len(rows), min(k, count - 1)), np.array([0, len(rows)])
+            strips = search_tree(self.tree, self.points, self.points, rows, starts, True, self.norm, found)
+            pairs += _PAIRS_PER_STRIP * strips / GROUP / n_probes
+            probed.append(np.stack((rows, found.neighbors[:, -1])))
+            if (pairs - count) * count * width > _LEAST_SAVING and self._tiles_resolve(*np.hstack(probed)):
+                return SearchPlan(True, count)  # whatever the other probes would find
+        return SearchPlan(False, pairs)
 
-    def _tiles_pay(self, scans: float, k: int) -> bool:
-        """Tell whether tiles are less work than so many scans of a leaf for each query. The costs are measured."""
-        count, width = self.points.shape
-        # Tiles skip more coarsely than the tree, and test every box.
-        panels = min(count / LEAF_SIZE, 4.5 * scans) + count / 900
-        # The first scans only fill a shortlist, which tiles have to do as well.
-        saving = (scans - _least_scans(k)) * (6 * width + 40) - panels * (width + 6)
-        return count * saving > _LEAST_SAVING
-
-    def _tiles_resolve(self, rows: Ints, found: Graph) -> bool:
+    def _tiles_resolve(self, rows: Ints, last_neighbors: Ints) -> bool:
         """Tell whether float32 can part these points' neighbours from the other points."""
         if self.downcast.error > 0.01:
             return False
         per_column = np.abs if self.norm == MANHATTAN else np.square
         errors = self.downcast.error * per_column(self.points[rows] - self.downcast.center).sum(axis=1)
-        radii = per_column(self.points[rows] - self.points[found.neighbors[:, -1]]).sum(axis=1)
+        radii = per_column(self.points[rows] - self.points[last_neighbors]).sum(axis=1)
         return bool(np.mean(20 * errors < radii) >= 0.75)
 
     def planned(self, k: int) -> SearchPlan:
@@ -128,7 +114,7 @@ class VectorIndex:
             self._plans[k] = self.plan(k)
         return self._plans[k]
 
-    def search(self, k: int, visit: Visitor, queries: Floats | None = None) -> None:
+    def search(self, k: int, visit: Visitor, queries: Floats | None = None, with_distances: bool = True) -> None:
         """See `Index.search`."""
         plan, exclude_self = self.planned(k), queries is None
         if plan.codes and (queries is None or in_range(plan.codes.downcast, queries)):
@@ -139,19 +125,25 @@ class VectorIndex:
         else:
             packets = Packets.of(self.tree, queries)
             plan = plan._replace(use_tiles=plan.use_tiles and in_range(self.downcast, queries))
-        tiles = self.tiles if plan.use_tiles else None
+        size = self._block_size(len(queries), k, plan)
 
-        def search_block(span: slice) -> None:
-            rows, starts, homes = packets.part(span)
+        def search_packets(span: slice) -> None:
+            rows, starts, _ = packets.part(span)
             found = Graph.empty(len(rows), k)
-            if tiles is None:
-                search_tree(self.tree, queries, rows, starts, exclude_self, self.norm, found)
-            else:
-                home = homes[len(homes) // 2]
-                search_tiles(tiles, self.points, queries, rows, home, exclude_self, plan.boxes_help, self.norm, found)
+            search_tree(self.tree, self.points, queries, rows, starts, exclude_self, self.norm, found, with_distances)
             visit(rows, found)
 
-        run_each(search_block, packets.blocks(self._block_size(len(queries), k, plan)), self.threads, "Searching")
+        def search_rows(tiles: Tiles, span: slice) -> None:
+            rows, home = packets.rows[span], packets.homes[packets.holding((span.start + span.stop) // 2)]
+            found = Graph.empty(len(rows), k)
+            search_tiles(tiles, self.points, queries, rows, home, exclude_self, self.norm, found, with_distances)
+            visit(rows, found)
+
+        if plan.use_tiles:
+            size = QUERIES_PER_TILE * math.ceil(min(max(size, _FEWEST_FOR_TILES), _MOST_FOR_TILES) / QUERIES_PER_TILE)
+            run_each(partial(search_rows, self.tiles), spans(len(queries), size), self.threads, "Searching")
+        else:
+            run_each(search_packets, packets.blocks(size), self.threads, "Searching")
 
     def count_reverse_neighbors(self, radii: Floats, counts: Ints, k: int, queries: Floats) -> Floats:
         """For each query, add up the counts of the points that have it within their radius, which holds about k."""
@@ -173,5 +165,4 @@ class VectorIndex:
         work = plan.pairs_per_query * self.points.shape[1]
         threads = free_threads(self.threads)
         rounds = min(n_queries * (work / 8 + 20 * k + 200) // (_LEAST_WORK * threads), 8 if threads > 1 else 1)
-        size = min(_WORK_PER_BLOCK / work, _ENTRIES_PER_BLOCK / k, n_queries / max(rounds * threads, 1))
-        return min(max(size, 8 * GROUP), 32 * GROUP) if plan.use_tiles else size
+        return min(_WORK_PER_BLOCK / work, _ENTRIES_PER_BLOCK / k, n_queries / max(rounds * threads, 1))

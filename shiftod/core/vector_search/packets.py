@@ -73,6 +73,10 @@ class Packets(NamedTuple):
         """Group the tree's own points: each leaf is a packet."""
         return cls(tree.order[: tree.starts[-1]], tree.starts, tree.starts[:-1])
 
+    def holding(self, place: int) -> int:
+        """Give the packet that holds `rows[place]`."""
+        return int(self.starts.searchsorted(place, "right")) - 1
+
     def blocks(self, size: float) -> list[slice]:
         """Give slices of the packets, with about `size` queries in each."""
         return spans(len(self.homes), math.ceil(size * len(self.homes) / len(self.rows)))

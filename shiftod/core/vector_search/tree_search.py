@@ -1,202 +1,171 @@
 """Search the kd-tree with packets of nearby queries, which share one walk and have a lane each.
 
-The walk skips a node whose box is beyond every query's radius. At a leaf, each query that is near enough
-*scans* it, which is to measure all its points at once. The number of scans tells `index` what a search costs.
-"""
+The walk is in float32, as `frames` explains. It skips a node whose box is beyond every query's cutoff. At a leaf,
+each group of queries that is near enough measures the points, a *strip* at a time, and the `sieve` keeps the near ones.
+Only the few that are left in the end are measured with the arithmetic of `norms`, so the result is exact. The number
+of strips tells `index` what a search costs.
 
-from typing import NamedTuple
+A query that the frame blurs, or has out of range, waits for another walk in a frame that suits it.
+"""
 
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Graph, Ints, aligned_empty, as_index
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
 from shiftod.core.jit import inline_kernel, no_alloc_kernel
-from shiftod.core.neighbors.shortlist import UNBOUNDED, Shortlists, new_shortlists, offer
-from shiftod.core.neighbors.ties import TIE_MARGIN, shrink, write_graph
-from shiftod.core.norms import EUCLIDEAN, MANHATTAN, add_column
+from shiftod.core.neighbors.shortlist import new_shortlists
+from shiftod.core.neighbors.sieve import GROUP, KEPT, Sieve, keep_row, new_sieve
+from shiftod.core.neighbors.ties import write_graph
+from shiftod.core.norms import ABSOLUTE, MANHATTAN, SQUARED
 from shiftod.core.simd import Lanes
+from shiftod.core.vector_search import frames
+from shiftod.core.vector_search.frames import LARGEST_SCALE, STRIP, ZOOM, Four, Frame
+from shiftod.core.vector_search.sifting import Batch, sift
 from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 
-_HALF = LEAF_SIZE // 2
-_FEW_COLUMNS = 3  # up to here, a test that could spare some arithmetic is a toss-up, and costs more than it saves
-_GUESS_MARGIN = 1.4  # a packet's first radius, over the largest that the last packet needed
-_SECOND_GUESS = 3  # the radius grows so much for queries that found too few, and after that is unbounded
-# With a constant norm, a loop over the columns has no test in it. As NumPy integers, both share one compiled kernel.
-_SQUARED, _ABSOLUTE = np.array([EUCLIDEAN, MANHATTAN], np.int64)
-
-
-class _Scratch(NamedTuple):
-    packet: Floats  # (n_columns, LEAF_SIZE)
-    center: Floats  # (n_columns,)
-    stack: Ints  # (tree.depth + 2, 2)
+_PATIENCE = 4  # a group drops its blurred queries once it has kept this many times the rows that one query needs
 
 
 @inline_kernel
-def load_packet(queries: Floats, rows: Ints, packet: Floats) -> None:
-    """Put some queries into the lanes of a packet.
+def _next_leaf(tree: Tree, frame: Frame, scale: float, batch: Batch, stack: Ints, height: int) -> tuple[int, int, int]:
+    """Walk the `tree` to a leaf that some of the `batch` in the `frame` reach. Give it, their bits, and the new height.
 
-    queries : (n_queries, n_columns)
-    rows : (at most LEAF_SIZE,), which queries
-    packet : (n_columns, LEAF_SIZE), written
-    """
-    for column in range(len(packet)):
-        for lane in range(len(rows)):  # innermost, so that many rows are fetched at once
-            packet[column, lane] = queries[as_index(rows[lane]), column]
+    At the end of the walk, no bit is set.
 
-
-@inline_kernel
-def _half_to_box(boxes: Floats, node: int, packet: Floats, first: int, norm: int) -> Lanes:
-    """Do the work of `reduced_to_box` for the lanes from `first` on. All at once would overflow AVX2's registers.
-
-    boxes, packet : as there
-    """
-    reduced = simd.full(0.0, _HALF)
-    for column in range(len(packet)):
-        values = simd.load(packet, (column, first), _HALF)
-        nearest = simd.minimum(simd.maximum(values, boxes[node, 0, column]), boxes[node, 1, column])
-        reduced = add_column(reduced, nearest - values, norm)
-    return reduced
-
-
-@inline_kernel
-def reduced_to_box(boxes: Floats, node: int, packet: Floats, norm: int) -> Lanes:
-    """Give each query's reduced distance to a node's box. Rounding is monotone, so no point inside has less.
-
-    boxes : (n_nodes, 2, n_columns)
-    packet : (n_columns, LEAF_SIZE)
-    """
-    front = _half_to_box(boxes, node, packet, as_index(0), norm)
-    return simd.concatenate(front, _half_to_box(boxes, node, packet, as_index(_HALF), norm))
-
-
-@inline_kernel
-def reduced_to_leaf(leaves: Floats, leaf: int, packet: Floats, query: int, norm: int) -> Lanes:
-    """Give one query's reduced distance to each point in a leaf.
-
-    leaves : (n_leaves, n_columns, LEAF_SIZE)
-    packet : (n_columns, LEAF_SIZE)
-    """
-    reduced = simd.full(-0.0, LEAF_SIZE)  # adding to -0 changes nothing, so an unrolled loop leaves it out
-    for column in range(len(packet)):
-        reduced = add_column(reduced, simd.load(leaves, (leaf, column, 0), LEAF_SIZE) - packet[column, query], norm)
-    return reduced
-
-
-@inline_kernel
-def _scan_leaf(tree: Tree, leaf: int, packet: Floats, reached: int, norm: int, lists: Shortlists) -> int:
-    """Offer the points in a leaf of the `tree` to the queries whose bits are set in `reached`, and count those.
-
-    packet : (n_columns, LEAF_SIZE)
-    lists : written
-    """
-    ids, scans = simd.load(tree.order, tree.starts[leaf], LEAF_SIZE), 0
-    while reached:
-        query = as_index(simd.lowest_bit(reached))
-        reached &= reached - 1
-        scans += 1
-        if norm == MANHATTAN:
-            reduced = reduced_to_leaf(tree.leaves, leaf, packet, query, _ABSOLUTE)
-        elif len(packet) == 2:
-            reduced = reduced_to_leaf(tree.leaves, leaf, packet[:2], query, _SQUARED)
-        else:
-            reduced = reduced_to_leaf(tree.leaves, leaf, packet, query, _SQUARED)
-        radius = lists.radii[query]
-        if len(packet) <= _FEW_COLUMNS or simd.smallest(reduced) <= radius:
-            offer(lists, query, reduced, ids, reduced <= radius)
-    unbounded = simd.load(lists.radii, 0, LEAF_SIZE) == UNBOUNDED
-    limits = simd.where(unbounded, simd.full(lists.k + 8, LEAF_SIZE), lists.limit)
-    crowded = simd.bits(simd.load(lists.sizes, 0, LEAF_SIZE) > limits)
-    while crowded:
-        shrink(lists, as_index(simd.lowest_bit(crowded)), norm)
-        crowded &= crowded - 1
-    return scans
-
-
-@inline_kernel
-def _walk(tree: Tree, packet: Floats, waiting: int, center: Floats, norm: int, lists: Shortlists, stack: Ints) -> int:
-    """Scan every leaf of the `tree` within the radius of a query whose bit is set in `waiting`. Count the scans.
-
-    packet : (n_columns, LEAF_SIZE)
-    center : (n_columns,), the queries' mean, whose side of a split is visited first
-    lists : written
-    stack : (tree.depth + 2, 2), a node and the queries that may reach it, scratch, written
+    stack : (tree.depth + 2,), the nodes that are still to be visited, written
     """
     n_leaves = len(tree.leaves)
-    stack[0, 0], stack[0, 1] = tree.root, waiting
-    height, scans = 1, 0
     while height:
         height -= 1
-        node, reached = as_index(stack[as_index(height), 0]), 0
-        for first in range(0, LEAF_SIZE, _HALF):
-            if stack[as_index(height), 1] >> first & ((1 << _HALF) - 1):
-                if norm == MANHATTAN:
-                    reduced = _half_to_box(tree.boxes, node, packet, first, _ABSOLUTE)
-                else:
-                    reduced = _half_to_box(tree.boxes, node, packet, first, _SQUARED)
-                reached |= simd.bits(reduced <= simd.load(lists.radii, first, _HALF)) << first
+        node = as_index(stack[as_index(height)])
+        if batch.norm == MANHATTAN:
+            reduced = frames.measure_box(frame, scale, tree.boxes, node, ABSOLUTE)
+        else:
+            reduced = frames.measure_box(frame, scale, tree.boxes, node, SQUARED)
+        reached = simd.bits(reduced <= simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE))
         if not reached:
             continue
         if node < n_leaves:
-            scans += _scan_leaf(tree, node, packet, reached, norm, lists)
-            continue
-        reached = reached if len(packet) > _FEW_COLUMNS else waiting
-        while node >= n_leaves:  # the near side is seldom out of reach, so only its leaf is tested
+            return node, reached, height
+        while node >= n_leaves:  # the origin's side is seldom out of reach, so only its leaf is tested
             split = as_index(node - n_leaves)
-            side = as_index(center[as_index(tree.columns[split])] > tree.pivots[split])
-            stack[as_index(height), 0], stack[as_index(height), 1] = tree.children[split, as_index(1 - side)], reached
+            side = as_index(frame.origin[as_index(tree.columns[split])] > tree.pivots[split])
+            stack[as_index(height)] = tree.children[split, as_index(1 - side)]
             node, height = as_index(tree.children[split, side]), height + 1
-        stack[as_index(height), 0], stack[as_index(height), 1] = node, reached
+        stack[as_index(height)] = node
         height += 1
-    return scans
+    return as_index(0), 0, 0
+
+
+@inline_kernel
+def _keep_four(sieve: Sieve, place: np.uint64, rows: Four, ids: Ints, first: np.uint64, cutoffs: Lanes) -> np.uint64:
+    """As `keep_row`, for the points from `ids[first]` on.
+
+    sieve : written
+    ids : (at least first + 4,)
+    """
+    place = keep_row(sieve, place, rows[0], ids[first], cutoffs)
+    place = keep_row(sieve, place, rows[1], ids[first + np.uint64(1)], cutoffs)
+    place = keep_row(sieve, place, rows[2], ids[first + np.uint64(2)], cutoffs)
+    return keep_row(sieve, place, rows[3], ids[first + np.uint64(3)], cutoffs)
+
+
+@inline_kernel
+def _scan(tree: Tree, leaf: int, frame: Frame, group: int, norm: int, sieve: Sieve) -> int:
+    """Offer a group the points of a leaf of the `tree`, which is in the `frame`. Count the strips.
+
+    sieve : written
+    """
+    start, n_strips = tree.starts[leaf], (tree.starts[leaf + 1] - tree.starts[leaf] + STRIP - 1) // STRIP
+    place = np.uint64(group * sieve.room + sieve.counts[KEPT, group])
+    cutoffs = simd.load(sieve.cutoffs, group * GROUP, GROUP)
+    for strip in range(n_strips):
+        first = strip * STRIP
+        if norm == MANHATTAN:
+            front, back = frames.measure_strip(frame, group, first, ABSOLUTE)
+        else:
+            front, back = frames.measure_strip(frame, group, first, SQUARED)
+        place = _keep_four(sieve, place, front, tree.order, np.uint64(start + first), cutoffs)
+        place = _keep_four(sieve, place, back, tree.order, np.uint64(start + first + 4), cutoffs)
+    sieve.counts[KEPT, group] = np.int64(place) - group * sieve.room
+    return n_strips
+
+
+@inline_kernel
+def _walk(tree: Tree, frame: Frame, scale: float, stack: Ints, batch: Batch, first: int, size: int) -> int:
+    """Search the `tree` for the busy queries in the frame, of `size` rows from `first` on. Count the strips.
+
+    frame : its leaf is written
+    stack : (tree.depth + 2,), scratch, written
+    batch : its sieve, lists and graph are written
+    """
+    patience = _PATIENCE * (batch.lists.k + LEAF_SIZE) if scale < LARGEST_SCALE else len(tree.order)
+    stack[0], height, strips, is_over = tree.root, 1, 0, False
+    while not is_over:
+        leaf, reached, height = _next_leaf(tree, frame, scale, batch, stack, height)
+        is_over = reached == 0
+        if is_over:
+            reached = (1 << size) - 1
+        else:
+            frames.load_leaf(frame, scale, tree.leaves, leaf)
+        while reached:
+            group = as_index(simd.lowest_bit(reached) // GROUP)
+            reached &= -1 << (group + 1) * GROUP
+            if not is_over:
+                strips += _scan(tree, leaf, frame, group, batch.norm, batch.sieve)
+            sift(batch, first, group, is_over, not is_over and batch.sieve.counts[KEPT, group] > patience)
+    return strips
 
 
 @no_alloc_kernel
-def _search_packets(
-    tree: Tree, queries: Floats, rows: Ints, starts: Ints, norm: int, lists: Shortlists, scratch: _Scratch, found: Graph
-) -> int:
+def _search_packets(tree: Tree, frame: Frame, stack: Ints, starts: Ints, batch: Batch) -> int:
     """Do the work of `search_tree`.
 
-    queries, rows, starts : as there
-    lists, scratch, found : written
+    frame : scratch, written
+    stack : (tree.depth + 2,), scratch, written
+    starts : as there
+    batch : its sieve, lists and graph are written
     """
-    packet, center, stack = scratch
-    scans, guess = 0, UNBOUNDED
+    strips = 0
     for number in range(len(starts) - 1):
         first, size = starts[number], starts[number + 1] - starts[number]
-        packet_rows, waiting = rows[first : first + size], (1 << size) - 1
-        load_packet(queries, packet_rows, packet)
-        for column in range(len(packet)):
-            center[column] = simd.add_up(simd.load_first(packet, (column, 0), LEAF_SIZE, size)) / size
-        # First try a radius a little above the last packet's, which spares most of the shrinking.
-        radius, needed = guess, 0.0
+        rows, waiting, leader, scale = batch.rows[first : first + size], (1 << size) - 1, size // 2, 0.0
         while waiting:
-            for query in range(LEAF_SIZE):
-                lists.sizes[query], lists.radii[query] = 0, radius if waiting >> query & 1 else -1.0
-            scans += _walk(tree, packet, waiting, center, norm, lists, stack)
-            write_graph(lists, norm, packet_rows, found, first)
-            for query in range(size):
-                if lists.sizes[query] >= lists.k and lists.radii[query] * TIE_MARGIN <= radius:
-                    waiting, needed = waiting & ~(1 << query), max(needed, lists.radii[query])
-            radius = _SECOND_GUESS * guess if 0 < radius == guess < UNBOUNDED / _SECOND_GUESS else UNBOUNDED
-        guess = _GUESS_MARGIN * needed
-    return scans
+            if scale and waiting >> leader & 1:  # blurred at the very origin
+                scale = min(scale * ZOOM, LARGEST_SCALE)
+            else:
+                leader = simd.lowest_bit(waiting) if scale else leader
+                scale = frames.move_origin(frame, batch.queries[rows[leader]], tree, batch.lists.k)
+            frames.load_packet(frame, scale, batch.queries, rows, waiting, batch.norm, batch.sieve)
+            simd.store(batch.lists.sizes, 0, simd.full(0, LEAF_SIZE))
+            strips += _walk(tree, frame, scale, stack, batch, first, size)
+            write_graph(batch.lists, batch.norm, rows, batch.found, first)
+            waiting &= simd.bits(simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE) < 0)
+    return strips
 
 
 def search_tree(
-    tree: Tree, queries: Floats, rows: Ints, starts: Ints, exclude_self: bool, norm: int, found: Graph
+    tree: Tree,
+    points: Floats,
+    queries: Floats,
+    rows: Ints,
+    starts: Ints,
+    exclude_self: bool,
+    norm: int,
+    found: Graph,
+    with_distances: bool = True,
 ) -> int:
-    """Find the neighbours of some packets of queries, and count the scans.
+    """Find the neighbours of some packets of queries among the points of the `tree`, and count the strips.
 
-    With `exclude_self`, the queries are the points of the `tree`, and none is its own neighbour.
+    With `exclude_self`, the queries are the points, and none is its own neighbour.
 
+    points : (n_points, n_columns)
     queries : (n_all_queries, n_columns)
     rows : (n_queries,), as in `Packets`
     starts : (n_packets + 1,), as in `Packets`
     found : a row for each of `rows`, written
     """
-    width = queries.shape[1]
-    lists = new_shortlists(LEAF_SIZE, found.neighbors.shape[1] + exclude_self)
-    packet = aligned_empty((width, LEAF_SIZE), np.float64)
-    packet.fill(0)
-    scratch = _Scratch(packet, np.empty(width), np.empty((tree.depth + 2, 2), np.int64))
-    return _search_packets(tree, queries, rows, starts, norm, lists, scratch, found)
+    (count, width), k = points.shape, found.neighbors.shape[1] + exclude_self
+    sieve = new_sieve(LEAF_SIZE // GROUP, k, count, frames.growth(width), norm != MANHATTAN)
+    batch = Batch(points.reshape(-1), queries, rows, found, with_distances, norm, sieve, new_shortlists(LEAF_SIZE, k))
+    return _search_packets(tree, frames.new_frame(width), np.empty(tree.depth + 2, np.int64), starts, batch)

@@ -15,7 +15,7 @@ from shiftod.core import simd
 # The widths that kernels use, under AVX2 or AVX-512.
 WIDTHS = {
     "float64": [2, 4, 8, 16, 32],
-    "float32": [16, 32],
+    "float32": [8, 16, 32],
     "int64": [1, 8, 16, 32],
     "int32": [2, 8, 16, 32, 64, 128],
     "uint16": [64, 128],
@@ -38,7 +38,9 @@ def cases(dtype, width):
     yield from ["simd.load(memory, 3, W)", "simd.load(matrix, (1, 3), W)", "simd.load_first(memory, 3, W, count)"]
     yield from ["simd.store(target, 3, a)", "simd.store_first(target, 3, a, count)"]
     if width <= 64:
-        yield "simd.bits(a < b)"
+        yield from ["simd.bits(a < b)", "simd.where(simd.from_bits(count * 0x123456789ABCDE, W), a, c)"]
+    if width > 1:
+        yield from ["simd.halves(a)[0]", "simd.halves(a)[1]"]
     if width <= 32:
         yield "simd.gather(memory, places)"
     if 8 <= width <= 32:  # the lanes past the count are left undefined, so they are overwritten here
@@ -110,8 +112,10 @@ NUMPY = SimpleNamespace(
     concatenate=lambda first, second: np.concatenate((first, second)),
     convert=lambda vector, dtype: vector.astype(dtype),
     count_bits=lambda vector: np.unpackbits(vector[:, None].view(np.uint8), axis=1).sum(axis=1).astype(vector.dtype),
+    from_bits=lambda value, width: value >> np.arange(width) & 1 == 1,
     full=lambda value, width: np.full(width, value),
     gather=np.take,
+    halves=lambda vector: np.split(vector, 2),
     highest_bit=lambda value: np.int64(63 - np.binary_repr(value, 64).index("1")),
     lane_numbers=lambda width: np.arange(width, dtype=np.int32),
     largest=np.max,

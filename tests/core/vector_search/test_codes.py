@@ -25,7 +25,7 @@ def decaying(n, width):
 @pytest.fixture(params=[False, True], ids=["every column", "projected"])
 def forced_codes(request, monkeypatch):
     def always(points, k, norm, threads):
-        downcast = choose_downcast(points, np.ptp(points, axis=0).max(), norm)
+        downcast = choose_downcast(points, np.ptp(points, axis=0).max())
         axes = codes.leading_axes(points, downcast, points.shape[1] // 2) if request.param else None
         return CodeIndex(points, downcast, axes, norm, threads)
 

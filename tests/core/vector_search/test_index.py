@@ -7,7 +7,7 @@ from shiftod import kneighbors
 from shiftod.core.metrics.vectors import VectorSpace
 from shiftod.core.neighbors.distinct import DistinctPoints
 from shiftod.core.neighbors.unique_rows import collapse_rows
-from shiftod.core.norms import EUCLIDEAN
+from shiftod.core.norms import EUCLIDEAN, MANHATTAN
 from shiftod.core.vector_search.index import SearchPlan, VectorIndex
 
 
@@ -70,7 +70,7 @@ def test_lists_of_several_blocks_are_sorted(forced_path, shape, k):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-def test_clusters_whose_boxes_are_skipped_give_the_twins_bits(forced_path, metric):
+def test_clusters_give_the_twins_bits(forced_path, metric):
     X = sample("gaussian", 1500, 12) + 6 * sample("grid", 8, 12)[np.arange(1500) % 8]
     assert_same_graph(kneighbors(X, 20, metric), naive.kneighbors(X, 20, metric))
 
@@ -79,3 +79,21 @@ def test_clusters_whose_boxes_are_skipped_give_the_twins_bits(forced_path, metri
 def test_long_runs_of_ties_keep_the_tie_rule(forced_path, step):
     X = sample("grid", 900, 14) // 2 * step + step * 7
     assert_same_graph(kneighbors(X, 400), naive.kneighbors(X, 400))
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "tenths", "far_clusters", "heavy_tails"])
+@pytest.mark.parametrize(("width", "k", "norm"), [(2, 30, EUCLIDEAN), (7, 15, MANHATTAN), (20, 3, EUCLIDEAN)])
+def test_a_search_without_distances_finds_the_same_neighbours(forced_path, shape, width, k, norm):
+    reference, _ = DistinctPoints.of(VectorSpace(norm, 2), sample(shape, 900, width))
+    for queries in None, sample(shape, 300, width, seed=1):
+        expected = reference.distinct_graph(k, queries).neighbors
+        neighbors = np.full_like(expected, -1)
+        reference.visit_distinct(k, lambda ids, found, out=neighbors: out.__setitem__(ids, found[1]), queries, False)
+        np.testing.assert_array_equal(neighbors, expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_more_ties_than_a_sieve_holds_keep_the_tie_rule(forced_path, metric):
+    shell = np.random.default_rng(0).choice([-1.0, 1.0], (2600, 24))
+    X = np.vstack((np.zeros((1, 24)), shell))
+    assert_same_graph(kneighbors(X, 2, metric), naive.kneighbors(X, 2, metric))
