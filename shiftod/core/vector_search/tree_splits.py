@@ -35,7 +35,8 @@ def _choose_split(points: Floats, ids: Ints) -> tuple[int, float]:
     stride = len(ids) // count
     best_column, best_spread, pivot = 0, -1.0, 0.0
     for column in range(0, width, LANES):
-        origin = simd.load_first(points, (ids[0], column), LANES, width - column)
+        # One of the sample: offsets from a far point outside it would lose the spread to rounding.
+        origin = simd.load_first(points, (ids[stride // 2], column), LANES, width - column)
         total, squares = simd.full(0.0, LANES), simd.full(0.0, LANES)
         for place in range(stride // 2, count * stride, stride):
             offset = simd.load_first(points, (ids[place], column), LANES, width - column) - origin

@@ -218,7 +218,11 @@ class AutoShift(TableDetector):
             if self.novelty
             else CoreModel(sample, values, self.core_design, self._threads)
         )
-        scores = self._score(rows, order, left_out=True)
+        known, known_scores = np.empty(0, int), np.empty(0)
+        if isinstance(self._model, CoreModel):
+            known, known_scores = distinct[self._model.scored[0]], self._model.scored[1]
+        scores = self._score(rows, np.delete(order, known), left_out=True)
+        scores[order[known]] = known_scores
         if mirrors is not None:  # rows that a swap of columns turns into each other share their mean score
             scores = (np.bincount(mirrors[order], scores[order]) / np.bincount(mirrors))[mirrors]
         return scores
@@ -282,15 +286,15 @@ class AutoShift(TableDetector):
         return (np.abs(given - values) > _ROUNDING * np.abs(values)) & ~is_rounded  # nor is a trip through float32
 
     def _score(self, rows: Floats, order: Ints, left_out: bool) -> Floats:
-        """Score unscaled rows of the used columns, a block at a time in some order, so that no large copy is made."""
+        """Score the rows in `order`, which are unscaled and of the used columns, in blocks to spare memory."""
         scores = np.empty(len(rows))
 
         def score(span: slice) -> None:
             block = self._scaled(rows.take(order[span], axis=0), self._used)
             scores[order[span]] = self._model.scores(block, left_out)
 
-        size = min(max(_VALUES_AT_ONCE // rows.shape[1], 512), max(len(rows) // 4 + 1, 256))
-        run_each(score, spans(len(rows), size), self._threads, "Scoring")
+        size = min(max(_VALUES_AT_ONCE // rows.shape[1], 512), max(len(order) // 4 + 1, 256))
+        run_each(score, spans(len(order), size), self._threads, "Scoring")
         return scores
 
     def _shift(self, rows: Floats) -> Floats:

@@ -21,7 +21,7 @@ def with_stand_ins(value):
 
 SPOILERS = {
     "stand-ins of 1e9": with_stand_ins(1e9),
-    "stand-ins of 1e38": with_stand_ins(1e38),
+    "stand-ins of -3e38": with_stand_ins(-3e38),
     "stand-ins of -1e140": with_stand_ins(-1e140),
     "nested scales": lambda X, rng: X * 1e-35 ** rng.integers(0, 4, (len(X), 1)),
     "tight clumps": lambda X, rng: X * 1e-9 + X[rng.integers(0, len(X) // 12, len(X))],
