@@ -10,7 +10,9 @@ import numpy as np
 from shiftod.core.arrays import Floats, Ints
 from shiftod.core.jit import no_alloc_kernel
 from shiftod.core.metrics.vectors import VectorSpace
+from shiftod.runtime.threads import run_each, spans
 
+_VALUES_PER_PIECE = 2**18
 _NEGLIGIBLE = 2.0**-480  # a smaller value's square would vanish
 
 
@@ -37,10 +39,15 @@ def _normalize(points: Floats, rows: Ints) -> None:
                 vector[column] = vector[column] / length if abs(vector[column]) > _NEGLIGIBLE else 0.0
 
 
-def directions(vectors: Floats) -> Floats:
+def directions(vectors: Floats, threads: int) -> Floats:
     """Turn vectors into this space's points: unit vectors with one more column."""
-    points = np.pad(vectors, [(0, 0), (0, 1)])
-    _normalize(points, np.arange(len(points), dtype=np.int32))
+    points = np.empty((len(vectors), vectors.shape[1] + 1))
+
+    def turn(span: slice) -> None:
+        points[span, :-1] = vectors[span]
+        _normalize(points, np.arange(span.start, span.stop, dtype=np.int32))
+
+    run_each(turn, spans(len(points), _VALUES_PER_PIECE // points.shape[1]), threads)
     return points
 
 

@@ -34,6 +34,7 @@ class _Bounds(NamedTuple):
 
     each: Floats32  # (n_panels, n_groups * GROUP, PANEL)
     least: Floats32  # (n_groups * GROUP, n_panels + PANEL), the least in each panel, and then infinity
+    near: Ints  # (n_panels + PANEL,), scratch for the panels that a query looks into
     first: int  # the stretch's first panel
 
 
@@ -118,15 +119,14 @@ def _list_between(bounds: _Bounds, query: int, low: float, high: float, ids: Int
 
     ids : (at least n_panels * PANEL,), written
     """
-    count = 0
+    n_near = count = 0
     for start in range(0, len(bounds.each), PANEL):
-        near = simd.bits(simd.load(bounds.least, (query, start), PANEL) <= high)
-        while near:
-            place = start + simd.lowest_bit(near)
-            near &= near - 1
-            lower = simd.load(bounds.each, (place, query, 0), PANEL)
-            numbers = simd.lane_numbers(PANEL) + (bounds.first + place) * PANEL
-            count += simd.store_where(ids, count, numbers, (lower > low) & (lower <= high))
+        is_near = simd.load(bounds.least, (query, start), PANEL) <= high
+        n_near += simd.store_where(bounds.near, n_near, simd.lane_numbers(PANEL) + start, is_near)
+    for place in bounds.near[:n_near]:  # with no branch, so that many are fetched at once
+        lower = simd.load(bounds.each, (place, query, 0), PANEL)
+        numbers = simd.lane_numbers(PANEL) + (bounds.first + place) * PANEL
+        count += simd.store_where(ids, count, numbers, (lower > low) & (lower <= high))
     return count
 
 
@@ -187,10 +187,10 @@ def search_codes(points: Coded, queries: Coded, rows: Ints, norm: int, found: Gr
         queries.values, rows, measures[:, 2].copy(), points.values.reshape(-1), points.scale, ids, reduced, lists
     )
     each, sums = aligned_empty((n_panels, len(padded), PANEL), np.float32), aligned_empty((GROUP, PANEL), np.int32)
-    measured = 0
+    near, measured = np.empty(n_panels + PANEL, np.int32), 0
     for stretch in spans(len(panels.words), _STRETCH):
         size = stretch.stop - stretch.start
-        bounds = _Bounds(each[:size], np.full((len(padded), size + PANEL), np.inf, np.float32), stretch.start)
+        bounds = _Bounds(each[:size], np.full((len(padded), size + PANEL), np.inf, np.float32), near, stretch.start)
         _bound(panels, words, measures, sums, bounds)
         rank = min(k - 1, size)  # at least k points are within the k-th least of the panels' bounds
         measured += _measure(batch, bounds, np.partition(bounds.least, rank)[:, rank].copy(), norm)

@@ -57,7 +57,7 @@ class DirectionEncoding(Encoding):
     """Rows of numbers whose lengths do not matter. They come back as unit vectors."""
 
     def convert(self, X: Any, estimator: BaseEstimator | None, fitting: bool) -> Floats:
-        return directions(check_numbers(X, estimator, fitting))
+        return directions(check_numbers(X, estimator, fitting), self.space.threads)
 
     def restore(self, points: Floats) -> Floats:
         return points[:, :-1].copy()
