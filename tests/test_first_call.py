@@ -128,7 +128,7 @@ def test_shipped_code_must_suit_both_the_target_and_the_processor(monkeypatch, w
     assert [target.name for target in targets.usable_targets.__wrapped__()] == ["own", *expected]
 
 
-AHEAD = "from shiftod.core.jit import ahead; ahead.compile_ahead('magnitudes')\n"
+AHEAD = "from shiftod.core.jit import ahead; ahead.compile_ahead(['magnitudes'])\n"
 
 
 def test_a_kernel_comes_back_from_another_process(source):

@@ -47,41 +47,40 @@ def _stop(compiler: subprocess.Popen[bytes]) -> None:
     compiler.wait()
 
 
-def compile_ahead(large: str, small: Sequence[str] = ()) -> bool:
-    """Start on some large kernels, unless they are compiled, and tell whether it did.
+def compile_ahead(large: Sequence[str], small: Sequence[str] = ()) -> None:
+    """Start on some large kernels, unless one is compiled or was considered before.
 
     The small ones go to whichever process is free first. Nobody waits for them.
     """
-    if large in _considered:
-        return False
-    _considered.add(large)
+    if _considered.intersection(large):
+        return
+    _considered.update(large)
     # In a frozen or embedding program, `sys.executable` would start that program again.
     if not Path(sys.executable or "").name.lower().startswith("python"):
-        return False
-    kernels = [each for each in listed(large) if is_jitted(each[0])]  # none is, under NUMBA_DISABLE_JIT
+        return
+    kernels = [each for prefix in large for each in listed(prefix) if is_jitted(each[0])]  # see NUMBA_DISABLE_JIT
     if not kernels or any(kernel._cache.holds(types) or not kernel._cache.cache_path for kernel, types in kernels):
-        return False
+        return
     try:
-        compiler = start_compiler([large, *small], os.environ)
+        compiler = start_compiler([*large, *small], os.environ)
     except OSError:
-        return False
+        return
     atexit.register(_stop, compiler)
     _compilers.update({(kernel.py_func, types): compiler for kernel, types in kernels})
     _meanwhile.extend(each for prefix in small for each in listed(prefix))
-    return True
 
 
 def expect_code_search(threads: int) -> None:
     """Prepare for a search by codes, if the job may use more than one core."""
     if threads > 1:
-        compile_ahead(_CODE_SEARCH, _AFTER_A_SEARCH)
+        compile_ahead([_CODE_SEARCH], _AFTER_A_SEARCH)
 
 
 def expect_tree_search(n_rows: int, n_columns: int, threads: int) -> None:
     """Prepare for a search in a tree of so many vectors, and by tiles if it may come to that."""
-    is_cold = threads > 1 and compile_ahead(_TREE_SEARCH, _AFTER_A_SEARCH)
-    if is_cold and n_columns >= _FEWEST_COLUMNS and n_rows * n_columns >= _FEWEST_VALUES:
-        compile_ahead(_TILE_SEARCH)
+    may_take_tiles = n_columns >= _FEWEST_COLUMNS and n_rows * n_columns >= _FEWEST_VALUES
+    if threads > 1:  # one process for both, as they share most of their code
+        compile_ahead([_TREE_SEARCH, _TILE_SEARCH] if may_take_tiles else [_TREE_SEARCH], _AFTER_A_SEARCH)
 
 
 def wait_for(function: Callable[..., Any], signature: Any, is_cached: Callable[[Any], bool]) -> None:

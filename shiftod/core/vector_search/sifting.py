@@ -72,7 +72,7 @@ def _close(batch: Batch, first: int, group: int, busy: int, clear: int) -> None:
     batch : its sieve, lists and graph are written
     """
     sieve, lists, neighbors = batch.sieve, batch.lists, batch.found.neighbors
-    in_order = 0 if batch.with_distances or not clear else clear & clear_lanes(sieve, group, lists.k)
+    in_order = 0 if batch.with_distances or not clear else clear & clear_lanes(sieve, group, as_index(lists.k))
     for lane in range(GROUP):
         query = as_index(group * GROUP + lane)
         if clear >> lane & 1:
@@ -87,10 +87,11 @@ def _close(batch: Batch, first: int, group: int, busy: int, clear: int) -> None:
 
 
 @inline_kernel
-def sift(batch: Batch, first: int, group: int, is_over: bool, drop_blurred: bool) -> None:
+def sift(batch: Batch, first: int, group: int, is_over: bool, patience: int) -> None:
     """Tend a group that has been offered up to `WIDEST_OFFER` rows, or whose search `is_over`.
 
-    The sieve's lanes hold the batch's rows from `first` on.
+    The sieve's lanes hold the batch's rows from `first` on. A group that has kept more rows than its `patience` drops
+    its blurred queries.
 
     batch : its sieve, lists and graph are written
     """
@@ -98,10 +99,10 @@ def sift(batch: Batch, first: int, group: int, is_over: bool, drop_blurred: bool
     must_pour = is_over or counts[KEPT, group] > sieve.limit
     due = 1 if must_pour else min(batch.lists.k, ROWS * sieve.least.shape[1])
     while counts[KEPT, group] - counts[RANKED, group] >= due:
-        rank_rows(sieve, group, drop_blurred)
+        rank_rows(sieve, group, not is_over and counts[KEPT, group] > patience)
     if must_pour:
         busy = simd.bits(simd.load(sieve.cutoffs, group * GROUP, GROUP) >= 0)
-        clear = busy & clear_lanes(sieve, group, 1) if is_over else 0
+        clear = busy & clear_lanes(sieve, group, as_index(1)) if is_over else 0
         _pour(batch, first, group, busy & ~clear)
         if is_over:
             _close(batch, first, group, busy, clear)

@@ -91,8 +91,8 @@ def _search(tiles: Tiles, pairs: Floats32, home: int, batch: Batch) -> None:
         for group in range(2 * len(pairs)):
             if not is_over and group % 2 == 0:
                 _scan(tiles, section, pairs[group // 2], as_index(group), batch.norm, batch.sieve)
-            sift(batch, 0, as_index(group), is_over, False)
-    write_graph(batch.lists, batch.norm, batch.rows, batch.found, 0)
+            sift(batch, as_index(0), as_index(group), is_over, batch.sieve.room)
+    write_graph(batch.lists, batch.norm, batch.rows, batch.found, as_index(0))
 
 
 def search_tiles(

@@ -11,7 +11,7 @@ A query that the frame blurs, or has out of range, waits for another walk in a f
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Graph, Ints, as_index
+from shiftod.core.arrays import Floats, Floats32, Graph, Ints, as_index
 from shiftod.core.jit import inline_kernel, no_alloc_kernel
 from shiftod.core.neighbors.shortlist import new_shortlists
 from shiftod.core.neighbors.sieve import GROUP, KEPT, Sieve, keep_row, new_sieve
@@ -27,22 +27,25 @@ _PATIENCE = 4  # a group drops its blurred queries once it has kept this many ti
 
 
 @inline_kernel
-def _next_leaf(tree: Tree, frame: Frame, scale: float, batch: Batch, stack: Ints, height: int) -> tuple[int, int, int]:
-    """Walk the `tree` to a leaf that some of the `batch` in the `frame` reach. Give it, their bits, and the new height.
+def _next_leaf(
+    tree: Tree, frame: Frame, scale: float, cutoffs: Floats32, norm: int, stack: Ints, height: int
+) -> tuple[int, int, int]:
+    """Walk the `tree` to a leaf that some queries in the `frame` reach. Give it, their bits, and the new height.
 
     At the end of the walk, no bit is set.
 
+    cutoffs : (LEAF_SIZE,)
     stack : (tree.depth + 2,), the nodes that are still to be visited, written
     """
     n_leaves = len(tree.leaves)
     while height:
         height -= 1
         node = as_index(stack[as_index(height)])
-        if batch.norm == MANHATTAN:
+        if norm == MANHATTAN:
             reduced = frames.measure_box(frame, scale, tree.boxes, node, ABSOLUTE)
         else:
             reduced = frames.measure_box(frame, scale, tree.boxes, node, SQUARED)
-        reached = simd.bits(reduced <= simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE))
+        reached = simd.bits(reduced <= simd.load(cutoffs, 0, LEAF_SIZE))
         if not reached:
             continue
         if node < n_leaves:
@@ -102,7 +105,7 @@ def _walk(tree: Tree, frame: Frame, scale: float, stack: Ints, batch: Batch, fir
     patience = _PATIENCE * (batch.lists.k + LEAF_SIZE) if scale < LARGEST_SCALE else len(tree.order)
     stack[0], height, strips, is_over = tree.root, 1, 0, False
     while not is_over:
-        leaf, reached, height = _next_leaf(tree, frame, scale, batch, stack, height)
+        leaf, reached, height = _next_leaf(tree, frame, scale, batch.sieve.cutoffs, batch.norm, stack, as_index(height))
         is_over = reached == 0
         if is_over:
             reached = (1 << size) - 1
@@ -113,7 +116,7 @@ def _walk(tree: Tree, frame: Frame, scale: float, stack: Ints, batch: Batch, fir
             reached &= -1 << (group + 1) * GROUP
             if not is_over:
                 strips += _scan(tree, leaf, frame, group, batch.norm, batch.sieve)
-            sift(batch, first, group, is_over, not is_over and batch.sieve.counts[KEPT, group] > patience)
+            sift(batch, as_index(first), group, is_over, patience)
     return strips
 
 
@@ -139,7 +142,7 @@ def _search_packets(tree: Tree, frame: Frame, stack: Ints, starts: Ints, batch: 
             frames.load_packet(frame, scale, batch.queries, rows, waiting, batch.norm, batch.sieve)
             simd.store(batch.lists.sizes, 0, simd.full(0, LEAF_SIZE))
             strips += _walk(tree, frame, scale, stack, batch, first, size)
-            write_graph(batch.lists, batch.norm, rows, batch.found, first)
+            write_graph(batch.lists, batch.norm, rows, batch.found, as_index(first))
             waiting &= simd.bits(simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE) < 0)
     return strips
 
