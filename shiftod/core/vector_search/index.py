@@ -31,11 +31,11 @@ _FEWEST_PROBES, _MOST_PROBES = 4, 12
 _POINTS_PER_PROBE = 2**11  # so that probing is a small share of a search
 _FEW_POINTS = 256  # either search is done before a probe would be
 _FEW_COLUMNS = 3  # up to here, the tree always wins
-_PAIRS_PER_STRIP = 2.5 * GROUP * STRIP  # the pairs in tiles that take as long, with the strip's share of the walk
+_STRIP_COST = 2.5  # a pair in a strip, with its share of the walk, takes as long as this many in a tile
 _LEAST_SAVING = 4e7  # pairs times columns: a millisecond is not worth compiling the tiles for
 _WORK_PER_BLOCK = 2e9  # pairs times columns: a tenth of a second or less
-_LEAST_WORK = 1e6  # in rough cycles: with less, threads mostly wait for the GIL
-_ENTRIES_PER_BLOCK = 2**16
+_LEAST_WORK = 3e6  # in rough cycles: with less, threads mostly wait for the GIL
+_ENTRIES_PER_BLOCK = 2**17
 _FEWEST_FOR_TILES, _MOST_FOR_TILES = 64, 256  # queries in a block, which share one pass over the points
 
 
@@ -86,6 +86,8 @@ class VectorIndex:
             return SearchPlan(False, 20 * k + 500)
         if codes := try_codes(self.points, k, self.norm, self.threads):
             return SearchPlan(True, count, codes)
+        if (_STRIP_COST - 1) * count * count * width < _LEAST_SAVING:  # even if the tree skipped nothing
+            return SearchPlan(False, count)
         n_probes = min(max(count // _POINTS_PER_PROBE, _FEWEST_PROBES), _MOST_PROBES)
         packets, pairs, probed = Packets.of_leaves(self.tree), 0.0, []
         for place in np.arange(1, 2 * n_probes, 2) * count // (2 * n_probes):
@@ -93,7 +95,7 @@ class VectorIndex:
             rows = packets.rows[packets.starts[leaf] : packets.starts[leaf + 1]][:GROUP]
             found, starts = Graph.empty(len(rows), min(k, count - 1)), np.array([0, len(rows)])
             strips = search_tree(self.tree, self.points, self.points, rows, starts, True, self.norm, found)
-            pairs += _PAIRS_PER_STRIP * strips / GROUP / n_probes
+            pairs += _STRIP_COST * STRIP * strips / n_probes
             probed.append(np.stack((rows, found.neighbors[:, -1])))
             if (pairs - count) * count * width > _LEAST_SAVING and self._tiles_resolve(*np.hstack(probed)):
                 return SearchPlan(True, count)  # whatever the other probes would find

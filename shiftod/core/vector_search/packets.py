@@ -1,4 +1,4 @@
-"""Group queries into *packets*, whose queries fall into the same leaf and so can share a walk of the tree."""
+"""Group queries into *packets*, whose queries fall into the same few leaves and so can share a walk of the tree."""
 
 import math
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftod.core.arrays import Array, Floats, Ints, as_index
-from shiftod.core.jit import kernel, no_alloc_kernel
+from shiftod.core.jit import inline_kernel, kernel, no_alloc_kernel
 from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 from shiftod.runtime.threads import spans
 
 _INTERLEAVED = 16
+_LEVELS = 3
 
 
 @no_alloc_kernel
@@ -36,19 +37,38 @@ def _descend(tree: Tree, queries: Floats, keys: Array) -> None:
             keys[row] = keys[row] << 32 | row
 
 
+@inline_kernel
+def _are_kin(depths: Ints, leaf: int, later: int) -> bool:
+    """Tell whether two leaves have a common ancestor a few levels up.
+
+    depths : (n_splits,)
+    """
+    own_depth = max(depths[max(leaf - 1, 0)], depths[leaf])
+    for split in range(leaf, later):
+        if depths[split] <= own_depth - _LEVELS or split - leaf >= 2**_LEVELS:
+            return False
+    return True
+
+
 @kernel
-def _group(keys: Array, leaf_starts: Ints) -> tuple[Ints, Ints, Ints]:
-    """Cut sorted keys into packets, at each new leaf and wherever one is full. Give the fields of `Packets`.
+def _group(keys: Array, leaf_starts: Ints, depths: Ints) -> tuple[Ints, Ints, Ints]:
+    """Cut sorted keys into packets, and give the fields of `Packets`.
+
+    A packet ends where it is full, and at a new leaf, unless that is near and would fill lanes that are left empty.
 
     keys : (n_queries,), from `_descend`
     leaf_starts : (n_leaves + 1,)
+    depths : (n_splits,)
     """
     rows, starts, homes = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int64), np.empty_like(keys)
     count = 0
     for place, key in enumerate(keys):
-        rows[place] = key & 0xFFFFFFFF
-        if not place or key >> 32 != keys[place - 1] >> 32 or place - starts[count - 1] == LEAF_SIZE:
-            starts[count], homes[count] = place, leaf_starts[key >> 32]
+        rows[place], leaf, size = key & 0xFFFFFFFF, key >> 32, place - starts[count - 1] if place else LEAF_SIZE
+        is_over = size == LEAF_SIZE
+        if not is_over and leaf != keys[place - 1] >> 32:
+            is_over = 2 * size >= LEAF_SIZE or not _are_kin(depths, keys[place - size] >> 32, leaf)
+        if is_over:
+            starts[count], homes[count] = place, leaf_starts[leaf]
             count += 1
     starts[count] = len(keys)
     return rows, starts[: count + 1], homes[:count]
@@ -66,7 +86,7 @@ class Packets(NamedTuple):
         keys = np.empty(len(queries), np.int64)
         _descend(tree, queries, keys)
         keys.sort()
-        return cls(*_group(keys, tree.starts))
+        return cls(*_group(keys, tree.starts, tree.depths))
 
     @classmethod
     def of_leaves(cls, tree: Tree) -> "Packets":
