@@ -28,6 +28,7 @@ _LONGEST_HAND = 8 * ROWS
 _SLOTS = 2**9
 _BLOCK = ROWS * GROUP  # the values in a block of rows
 _INFINITY = np.float32(np.inf).view(np.int32)  # rough distances are not negative, so they sort as their bits do
+_FLAT = 1 + 2.0**-11  # a few steps of a key
 _CLEAR = 32  # a radius of fewer slacks is *blurred*
 
 
@@ -128,6 +129,24 @@ def rank_rows(sieve: Sieve, group: int, drop_blurred: bool) -> None:
         blur = simd.load(sieve.slacks, group * GROUP, GROUP) * _CLEAR
         cutoffs = simd.where(kth >= (blur * blur if sieve.by_roots else blur), cutoffs, IDLE)
     simd.store(sieve.cutoffs, group * GROUP, simd.minimum(_widen(sieve, group, kth), cutoffs))
+
+
+@inline_kernel
+def is_flat(sieve: Sieve, group: int) -> bool:
+    """Tell whether the `sieve` cannot tell some query's nearest point from its k-th, as when all are very far."""
+    nearest = simd.reinterpret(simd.load(sieve.least, (group, 0, 0), GROUP), np.float32)
+    cutoffs = simd.load(sieve.cutoffs, group * GROUP, GROUP)
+    return bool(simd.bits((cutoffs > 0) & (cutoffs < nearest * _FLAT)))
+
+
+@inline_kernel
+def empty_group(sieve: Sieve, group: int, is_over: bool) -> None:
+    """Forget a group's rows. If its search goes on, its keys still give cutoffs, but no longer name rows.
+
+    sieve : written
+    """
+    sieve.counts[KEPT, group] = sieve.counts[RANKED, group] = 0
+    sieve.counts[MERGES, group] = 0 if is_over else sieve.counts[MERGES, group] + _SLOTS
 
 
 @inline_kernel

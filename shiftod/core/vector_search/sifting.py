@@ -12,10 +12,11 @@ from shiftod.core.neighbors.shortlist import WIDEST_OFFER, Shortlists
 from shiftod.core.neighbors.sieve import (
     GROUP,
     KEPT,
-    MERGES,
     RANKED,
     Sieve,
     clear_lanes,
+    empty_group,
+    is_flat,
     list_ranked,
     pour_rows,
     rank_rows,
@@ -60,7 +61,7 @@ def _pour(batch: Batch, first: int, group: int, lanes: int) -> None:
             query = as_index(group * GROUP + simd.lowest_bit(crowded))
             crowded &= crowded - 1
             _measure(batch, first, query)
-            keep_best(batch.lists, query, batch.norm)
+            batch.lists.radii[query] = keep_best(batch.lists, query, batch.norm)
 
 
 @inline_kernel
@@ -83,27 +84,28 @@ def _close(batch: Batch, first: int, group: int, busy: int, clear: int) -> None:
             _measure(batch, first, query)
         else:
             lists.sizes[query] = 0
-    sieve.counts[MERGES, group] = 0
 
 
 @inline_kernel
-def sift(batch: Batch, first: int, group: int, is_over: bool, patience: int) -> None:
-    """Tend a group that has been offered up to `WIDEST_OFFER` rows, or whose search `is_over`.
+def sift(batch: Batch, first: int, group: int, is_over: bool, patience: int) -> bool:
+    """Tend a group that has been offered up to `WIDEST_OFFER` rows, or whose search `is_over`. Tell if it was emptied.
 
     The sieve's lanes hold the batch's rows from `first` on. A group that has kept more rows than its `patience` drops
-    its blurred queries.
+    its blurred queries, and has its far ones measured.
 
     batch : its sieve, lists and graph are written
     """
     sieve, counts = batch.sieve, batch.sieve.counts
-    must_pour = is_over or counts[KEPT, group] > sieve.limit
+    is_slow = not is_over and counts[KEPT, group] > patience
+    must_pour = is_over or counts[KEPT, group] > sieve.limit or (is_slow and is_flat(sieve, group))
     due = 1 if must_pour else min(batch.lists.k, ROWS * sieve.least.shape[1])
     while counts[KEPT, group] - counts[RANKED, group] >= due:
-        rank_rows(sieve, group, not is_over and counts[KEPT, group] > patience)
+        rank_rows(sieve, group, is_slow)
     if must_pour:
         busy = simd.bits(simd.load(sieve.cutoffs, group * GROUP, GROUP) >= 0)
         clear = busy & clear_lanes(sieve, group, as_index(1)) if is_over else 0
         _pour(batch, first, group, busy & ~clear)
         if is_over:
             _close(batch, first, group, busy, clear)
-        counts[KEPT, group] = counts[RANKED, group] = 0
+        empty_group(sieve, group, is_over)
+    return must_pour

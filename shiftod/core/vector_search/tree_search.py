@@ -5,18 +5,19 @@ each group of queries that is near enough measures the points, a *strip* at a ti
 Only the few that are left in the end are measured with the arithmetic of `norms`, so the result is exact. The number
 of strips tells `index` what a search costs.
 
-A query that the frame blurs, or has out of range, waits for another walk in a frame that suits it.
+A query that the frame blurs, or has out of range, waits for another walk in a frame that suits it. To one that is
+far from all points, many look equally far in any frame. Once it has measured some, its boxes are tested exactly too.
 """
 
 import numpy as np
 
 from shiftod.core import simd
-from shiftod.core.arrays import Floats, Floats32, Graph, Ints, as_index
-from shiftod.core.jit import inline_kernel, no_alloc_kernel
-from shiftod.core.neighbors.shortlist import new_shortlists
+from shiftod.core.arrays import Floats, Graph, Ints, as_index
+from shiftod.core.jit import inline_kernel, inner_kernel, no_alloc_kernel
+from shiftod.core.neighbors.shortlist import UNBOUNDED, new_shortlists
 from shiftod.core.neighbors.sieve import GROUP, KEPT, Sieve, keep_row, new_sieve
 from shiftod.core.neighbors.ties import write_graph
-from shiftod.core.norms import ABSOLUTE, MANHATTAN, SQUARED
+from shiftod.core.norms import ABSOLUTE, MANHATTAN, SQUARED, add_column
 from shiftod.core.simd import Lanes
 from shiftod.core.vector_search import frames
 from shiftod.core.vector_search.frames import LARGEST_SCALE, STRIP, ZOOM, Four, Frame
@@ -26,26 +27,48 @@ from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 _PATIENCE = 4  # a group drops its blurred queries once it has kept this many times the rows that one query needs
 
 
+@inner_kernel
+def _reach_exactly(box: Floats, queries: Floats, rows: Ints, radii: Floats, norm: int, reached: int) -> int:
+    """Keep those bits of `reached` whose queries have a box within their radii. No point inside rounds to less.
+
+    box : (2, n_columns)
+    queries : (n_all_queries, n_columns)
+    rows, radii : (at most LEAF_SIZE,), for each lane
+    """
+    for lane in range(len(rows)):
+        if reached >> lane & 1:
+            reduced = simd.full(0.0, 1)
+            for column in range(box.shape[1]):
+                value = queries[rows[lane], column]
+                reduced = add_column(
+                    reduced, simd.full(min(max(value, box[0, column]), box[1, column]) - value, 1), norm
+                )
+            reached ^= simd.bits(reduced > radii[lane]) << lane
+    return reached
+
+
 @inline_kernel
 def _next_leaf(
-    tree: Tree, frame: Frame, scale: float, cutoffs: Floats32, norm: int, stack: Ints, height: int
+    tree: Tree, frame: Frame, scale: float, batch: Batch, measured: Ints, stack: Ints, height: int
 ) -> tuple[int, int, int]:
-    """Walk the `tree` to a leaf that some queries in the `frame` reach. Give it, their bits, and the new height.
+    """Walk the `tree` to a leaf that some of the `batch` in the `frame` reach. Give it, their bits, and the new height.
 
     At the end of the walk, no bit is set.
 
-    cutoffs : (LEAF_SIZE,)
+    measured : (at most LEAF_SIZE,), the packet's rows once any has an exact radius, and none before
     stack : (tree.depth + 2,), the nodes that are still to be visited, written
     """
     n_leaves = len(tree.leaves)
     while height:
         height -= 1
         node = as_index(stack[as_index(height)])
-        if norm == MANHATTAN:
+        if batch.norm == MANHATTAN:
             reduced = frames.measure_box(frame, scale, tree.boxes, node, ABSOLUTE)
         else:
             reduced = frames.measure_box(frame, scale, tree.boxes, node, SQUARED)
-        reached = simd.bits(reduced <= simd.load(cutoffs, 0, LEAF_SIZE))
+        reached = simd.bits(reduced <= simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE))
+        if len(measured):
+            reached = _reach_exactly(tree.boxes[node], batch.queries, measured, batch.lists.radii, batch.norm, reached)
         if not reached:
             continue
         if node < n_leaves:
@@ -103,9 +126,9 @@ def _walk(tree: Tree, frame: Frame, scale: float, stack: Ints, batch: Batch, fir
     batch : its sieve, lists and graph are written
     """
     patience = _PATIENCE * (batch.lists.k + LEAF_SIZE) if scale < LARGEST_SCALE else len(tree.order)
-    stack[0], height, strips, is_over = tree.root, 1, 0, False
+    stack[0], height, strips, is_over, measured = tree.root, 1, 0, False, batch.rows[:0]
     while not is_over:
-        leaf, reached, height = _next_leaf(tree, frame, scale, batch.sieve.cutoffs, batch.norm, stack, as_index(height))
+        leaf, reached, height = _next_leaf(tree, frame, scale, batch, measured, stack, as_index(height))
         is_over = reached == 0
         if is_over:
             reached = (1 << size) - 1
@@ -116,7 +139,8 @@ def _walk(tree: Tree, frame: Frame, scale: float, stack: Ints, batch: Batch, fir
             reached &= -1 << (group + 1) * GROUP
             if not is_over:
                 strips += _scan(tree, leaf, frame, group, batch.norm, batch.sieve)
-            sift(batch, as_index(first), group, is_over, patience)
+            if sift(batch, as_index(first), group, is_over, patience):
+                measured = batch.rows[first : first + size]
     return strips
 
 
@@ -141,6 +165,7 @@ def _search_packets(tree: Tree, frame: Frame, stack: Ints, starts: Ints, batch: 
                 scale = frames.move_origin(frame, batch.queries[rows[leader]], tree, batch.lists.k)
             frames.load_packet(frame, scale, batch.queries, rows, waiting, batch.norm, batch.sieve)
             simd.store(batch.lists.sizes, 0, simd.full(0, LEAF_SIZE))
+            simd.store(batch.lists.radii, 0, simd.full(UNBOUNDED, LEAF_SIZE))
             strips += _walk(tree, frame, scale, stack, batch, first, size)
             write_graph(batch.lists, batch.norm, rows, batch.found, as_index(first))
             waiting &= simd.bits(simd.load(batch.sieve.cutoffs, 0, LEAF_SIZE) < 0)

@@ -7,6 +7,7 @@ import pytest
 from shiftod.core.arrays import Graph
 from shiftod.core.neighbors.unique_rows import collapse_rows
 from shiftod.core.norms import EUCLIDEAN, MANHATTAN
+from shiftod.core.vector_search.frames import STRIP
 from shiftod.core.vector_search.tree import build_tree
 from shiftod.core.vector_search.tree_search import search_tree
 
@@ -54,3 +55,13 @@ def test_mixed_scales_give_the_twins_bits(spoiler, k, norm, metric):
 @pytest.mark.parametrize("spoiler", [name for name in SPOILERS if "underflow" not in name])
 def test_mixed_scales_do_not_make_the_walk_quadratic(spoiler):
     assert search(gaussian(40_000, spoiler), 10, EUCLIDEAN)[1] < 10 * search(gaussian(40_000), 10, EUCLIDEAN)[1]
+
+
+@pytest.mark.parametrize(("norm", "metric"), [(EUCLIDEAN, "euclidean"), (MANHATTAN, "manhattan")])
+def test_new_rows_far_from_all_points_are_exact_and_skip_most(norm, metric):
+    points, queries = gaussian(40_000), gaussian(20) + np.array([0, 1e9])
+    found, rows = Graph.empty(len(queries), 10), np.arange(len(queries), dtype=np.int32)
+    strips = search_tree(build_tree(points, 1), points, queries, rows, np.arange(len(rows) + 1), False, norm, found)
+    for part, expected in zip(found, naive.kneighbors(points, 10, metric, queries=queries), strict=True):
+        np.testing.assert_array_equal(part, expected)
+    assert strips * STRIP < len(queries) * len(points) / 4
