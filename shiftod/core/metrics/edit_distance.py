@@ -11,7 +11,7 @@ from shiftod.core.neighbors.space import Visitor
 from shiftod.core.string_search.levenshtein import PATTERNS, Patterns, Texts, new_patterns
 from shiftod.core.string_search.pairs import Pairs, measure_slots, new_memo, plan_pieces
 from shiftod.core.string_search.scan import PointsByLength, begin_scan, continue_scan, end_scan
-from shiftod.runtime.threads import raise_if_cancelled, run_each, spans
+from shiftod.runtime.threads import free_threads, raise_if_cancelled, run_each, spans
 
 _STEPS_WORTH_A_THREAD = 2**22
 
@@ -66,23 +66,46 @@ class StringIndex:
     def search(self, k: int, visit: Visitor, queries: Strings | None = None, with_distances: bool = True) -> None:
         exclude_self = queries is None
         asked = self.points if queries is None else queries
-        order = _by_length(asked)
+        order, wanted = _by_length(asked), k + exclude_self
+        is_small = len(order) * len(self.by_length.texts.codes) < _STEPS_WORTH_A_THREAD
+        threads = 1 if is_small else free_threads(self.threads)
+        # A lone block would leave the other cores idle, so they share out its points.
+        n_shares = 1 if len(order) > PATTERNS else min(threads, len(self.points) // (2 * wanted))
 
         def search_block(span: slice) -> None:
-            rows = order[span]
-            ids = asked.ids[rows]
-            middle = len(ids) // 2
-            home = span.start + middle if exclude_self else self.lengths.searchsorted(asked.pool.lengths[ids[middle]])
-            patterns = asked.pool.patterns_for(ids, self.points.pool)
-            scan = begin_scan(patterns, asked.pool.texts, ids, k + exclude_self, home)
-            while continue_scan(patterns, self.by_length, scan):
-                raise_if_cancelled()
-            found = Graph.empty(len(rows), k)
-            end_scan(scan, len(self.points), rows if exclude_self else np.full_like(rows, -1), found)
-            visit(rows, found)
+            block, middle = asked[order[span]], (span.start + span.stop) // 2
+            home = middle if exclude_self else self.lengths.searchsorted(asked.pool.lengths[asked.ids[order[middle]]])
+            if n_shares > 1:
+                found = self._scan_in_shares(n_shares, block, home, wanted)
+            else:
+                found = self._scan(self.by_length, block, home, wanted)
+            others = slice(wanted - k, wanted)  # the strings are distinct, so each one's nearest is itself
+            visit(order[span], Graph(found.distances[:, others].copy(), found.neighbors[:, others].copy()))
 
-        is_small = len(order) * len(self.by_length.texts.codes) < _STEPS_WORTH_A_THREAD
-        run_each(search_block, spans(len(order), PATTERNS)[::-1], 1 if is_small else self.threads, "Searching")
+        run_each(search_block, spans(len(order), PATTERNS)[::-1], threads, "Searching")
+
+    def _scan(self, points: PointsByLength, block: Strings, home: int, k: int) -> Graph:
+        """Find a block of queries' k nearest among some of the points, starting at the place `home`."""
+        patterns, found = block.pool.patterns_for(block.ids, self.points.pool), Graph.empty(len(block), k)
+        scan = begin_scan(patterns, block.pool.texts, block.ids, k, home)
+        while continue_scan(patterns, points, len(self.points), scan):
+            raise_if_cancelled()
+        end_scan(scan, len(self.points), block.ids, found)
+        return found
+
+    def _scan_in_shares(self, n_shares: int, block: Strings, home: int, k: int) -> Graph:
+        """As `_scan`, with a thread for each share of the points. Each query gets every share's k nearest, in order."""
+        graphs: list[Graph] = []
+
+        def scan_share(first: int) -> None:
+            ids = self.by_length.ids[first::n_shares].copy()
+            share = PointsByLength(_encode(self.points.pool.strings[self.points.ids[ids]]), ids)
+            graphs.append(self._scan(share, block, home // n_shares, k))
+
+        run_each(scan_share, range(n_shares), n_shares, "Searching")
+        distances, neighbors = map(np.hstack, zip(*graphs, strict=True))
+        ranked = np.lexsort((neighbors, distances))
+        return Graph(np.take_along_axis(distances, ranked, 1), np.take_along_axis(neighbors, ranked, 1))
 
 
 class StringSpace(PooledSpace):

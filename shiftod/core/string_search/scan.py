@@ -91,8 +91,10 @@ def _offer_point(point: int, n_points: int, scan: Scan) -> bool:
 
 
 @no_alloc_kernel
-def continue_scan(patterns: Patterns, points: PointsByLength, scan: Scan) -> bool:
+def continue_scan(patterns: Patterns, points: PointsByLength, n_points: int, scan: Scan) -> bool:
     """Measure more `points`, in order of their difference in length, for a short while. Tell whether any are left.
+
+    They may be a share of all `n_points`.
 
     patterns, scan : written
     """
@@ -108,7 +110,7 @@ def continue_scan(patterns: Patterns, points: PointsByLength, scan: Scan) -> boo
         place = as_index(below if goes_below else above - 1)
         text = points.texts.codes[points.texts.starts[place] : points.texts.starts[as_index(place + 1)]]
         measure(patterns, text, cutoff, scan.distances)
-        if _offer_point(points.ids[place], len(points.ids), scan):
+        if _offer_point(points.ids[place], n_points, scan):
             cutoff = simd.largest(simd.load(scan.cutoffs, 0, PATTERNS))
         work += patterns.extremes[1] * len(text) + PATTERNS
     scan.cursors[0], scan.cursors[1] = below, above
@@ -116,13 +118,13 @@ def continue_scan(patterns: Patterns, points: PointsByLength, scan: Scan) -> boo
 
 
 @no_alloc_kernel
-def end_scan(scan: Scan, n_points: int, own_ids: Ints, found: Graph) -> None:
+def end_scan(scan: Scan, n_points: int, ids: Ints, found: Graph) -> None:
     """Write each query's neighbours into the graph.
 
     scan, found : written
-    own_ids : (n_queries,), the id to leave out, or -1 for a new string
+    ids : (n_queries,), as in `begin_scan`
     """
-    write_graph(scan.lists, AS_GIVEN, own_ids, found, 0)
-    for lane in range(len(own_ids)):
+    write_graph(scan.lists, AS_GIVEN, ids, found, 0)
+    for lane in range(len(ids)):
         for place in range(found.distances.shape[1]):
             found.distances[lane, place] = (found.distances[lane, place] - found.neighbors[lane, place]) / n_points

@@ -5,6 +5,7 @@ from rapidfuzz.process import cdist
 
 from shiftod import kneighbors
 from shiftod.core.metrics.edit_distance import StringSpace, pool_strings
+from shiftod.core.neighbors.distinct import DistinctPoints
 
 ALPHABETS = {"dna": "acgt", "emoji": "a😀🦆\U0010ffff\0\ud800", "wide": "".join(map(chr, range(0x4E00, 0x4E00 + 700)))}
 LENGTHS = {
@@ -98,3 +99,13 @@ def test_ties_go_by_value_among_more_points_than_a_lane_can_number():
     index = StringSpace(1).index(pool_strings(strings))
     index.search(12, lambda rows, graph: found.__setitem__(rows, graph.neighbors), pool_strings(queries))
     np.testing.assert_array_equal(found, matrix.argsort(axis=1, kind="stable")[:, :12])
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_that_share_out_the_points_find_the_same(threads):
+    points, queries = (pool_strings(sorted(set(random_strings("ab", range(150, 200), n, n)))) for n in (200, 150))
+    for asked in None, queries:
+        alone, shared = (
+            DistinctPoints.of(StringSpace(count), points)[0].distinct_graph(7, asked) for count in (1, threads)
+        )
+        np.testing.assert_array_equal(shared, alone)
