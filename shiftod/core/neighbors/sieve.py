@@ -3,11 +3,14 @@
 The queries are in *groups* that fill a register, and each has a lane. A *row* holds the rough reduced distances from a
 group to one point, and is kept if it is within some query's *cutoff*. Sorting networks rank each lane's least
 values, from which its cutoff follows. They rank *keys*: a value's leading bits, above its row's *slot*. If a query's
-first k keys are clear of the next, they name its neighbours. If not, its rows within the cutoff are *poured* into its
+k-th key is well apart from the next, the first k name its neighbours. If not, its rows within the cutoff are *poured* into its
 shortlist.
 
 The work of ranking a row grows with k. So for a large k the rows are dealt into *hands*, each of which ranks its
 share of k. The greatest of the hands' last values then has at least k points within it.
+
+Rough values can fail a query in two ways. It is *blurred* if its radius is lost in their error, and *flat* if it is so
+far from all points that their keys are alike.
 """
 
 from typing import NamedTuple
@@ -22,31 +25,33 @@ from shiftod.core.simd import Lanes
 from shiftod.core.simd.row_networks import ROWS, merge_rows, sort_rows
 
 GROUP = simd.REGISTER_BYTES // 4
-KEPT, RANKED, MERGES = range(3)  # what a group counts: its rows, those that are ranked, and the blocks that they made
+# What a group counts: its rows, those that are ranked, the blocks that it has merged, and how often it was poured.
+KEPT, RANKED, MERGES, POURS = range(4)
 OPEN, IDLE = np.finfo(np.float32).max, np.float32(-1)  # cutoffs. Unlike infinity, the first shuts out the padding
 _LONGEST_HAND = 8 * ROWS
 _SLOTS = 2**9
 _BLOCK = ROWS * GROUP  # the values in a block of rows
 _INFINITY = np.float32(np.inf).view(np.int32)  # rough distances are not negative, so they sort as their bits do
 _FLAT = 1 + 2.0**-11  # a few steps of a key
-_CLEAR = 32  # a radius of fewer slacks is *blurred*
+_BLUR_SLACKS = 32  # a radius of fewer slacks is blurred
 
 
 class Sieve(NamedTuple):
     """The rows that some groups have kept, of which those of group i begin at place `i * room`.
 
-    A point is surely farther than another if its rough value passes `(the other's + slack) * growth`.
+    A point is surely farther than another if its rough value passes `(the other's + slack) * growth`. With
+    `by_roots`, that holds for the values' square roots instead.
     """
 
     rows: Floats32  # (n_groups * room * GROUP,)
     ids: Ints  # (n_groups * room,), each row's point
     least: Ints  # (n_groups, n_hands, n_blocks * ROWS * GROUP), each lane's least keys, and a spare block
-    counts: Ints  # (3, n_groups)
+    counts: Ints  # (4, n_groups)
     marks: Ints  # (GROUP,), scratch
     cutoffs: Floats32  # (n_groups * GROUP,)
     slacks: Floats32  # (n_groups * GROUP,)
     growth: float
-    by_roots: bool  # whether the slacks and the growth are for the values' square roots
+    by_roots: bool
     rank: int  # that of a hand's last key, from 0
     limit: int  # a group with more rows must be poured before it takes any more
     room: int
@@ -61,7 +66,7 @@ def new_sieve(n_groups: int, k: int, n_points: int, growth: float, by_roots: boo
         rows=aligned_empty((n_groups * room * GROUP,), np.float32),
         ids=np.empty(n_groups * room, np.int32),
         least=aligned_empty((n_groups, n_hands, ((rank + 1) // ROWS + 2) * _BLOCK), np.int32),
-        counts=np.zeros((3, n_groups), np.int64),
+        counts=np.zeros((4, n_groups), np.int64),
         marks=np.empty(GROUP, np.int32),
         cutoffs=np.full(n_groups * GROUP, IDLE),
         slacks=np.zeros(n_groups * GROUP, np.float32),
@@ -126,14 +131,14 @@ def rank_rows(sieve: Sieve, group: int, drop_blurred: bool) -> None:
         return
     kth, cutoffs = _most_for(last_keys), simd.load(sieve.cutoffs, group * GROUP, GROUP)
     if drop_blurred:
-        blur = simd.load(sieve.slacks, group * GROUP, GROUP) * _CLEAR
+        blur = simd.load(sieve.slacks, group * GROUP, GROUP) * _BLUR_SLACKS
         cutoffs = simd.where(kth >= (blur * blur if sieve.by_roots else blur), cutoffs, IDLE)
     simd.store(sieve.cutoffs, group * GROUP, simd.minimum(_widen(sieve, group, kth), cutoffs))
 
 
 @inline_kernel
 def is_flat(sieve: Sieve, group: int) -> bool:
-    """Tell whether the `sieve` cannot tell some query's nearest point from its k-th, as when all are very far."""
+    """Tell whether some query's nearest point in the `sieve` looks as far as its k-th."""
     nearest = simd.reinterpret(simd.load(sieve.least, (group, 0, 0), GROUP), np.float32)
     cutoffs = simd.load(sieve.cutoffs, group * GROUP, GROUP)
     return bool(simd.bits((cutoffs > 0) & (cutoffs < nearest * _FLAT)))
@@ -146,14 +151,17 @@ def empty_group(sieve: Sieve, group: int, is_over: bool) -> None:
     sieve : written
     """
     sieve.counts[KEPT, group] = sieve.counts[RANKED, group] = 0
-    sieve.counts[MERGES, group] = 0 if is_over else sieve.counts[MERGES, group] + _SLOTS
+    sieve.counts[POURS, group] += 1
+    if is_over:
+        sieve.counts[MERGES, group] = sieve.counts[POURS, group] = 0
 
 
 @inline_kernel
-def clear_lanes(sieve: Sieve, group: int, count: int) -> int:
-    """Give a bit for each lane of the `sieve` in which the last `count` of k keys are each clear of the next."""
-    if sieve.least.shape[1] > 1 or not sieve.rank + 1 < sieve.counts[MERGES, group] * ROWS <= _SLOTS:
-        return 0  # there is no key after the k-th, or rows may share a slot
+def separated_lanes(sieve: Sieve, group: int, count: int) -> int:
+    """Give a bit for each lane of the `sieve` in which the last `count` of k keys are each well below the next."""
+    n_keys = sieve.counts[MERGES, group] * ROWS
+    if sieve.least.shape[1] > 1 or sieve.counts[POURS, group] or not sieve.rank + 1 < n_keys <= _SLOTS:
+        return 0  # rows may share a slot, or there is no key after the k-th
     lanes, keys = -1, sieve.least[group, 0]
     for rank in range(sieve.rank + 1 - count, sieve.rank + 1):
         following = simd.reinterpret(simd.load(keys, (rank + 1) * GROUP, GROUP) & -_SLOTS, np.float32)

@@ -13,7 +13,8 @@ from shiftod.core.norms import LANES, SQUARED, add_column
 from shiftod.runtime.threads import run_each, spans
 
 MOST_REFERENCE_ROWS = 2**11  # so many integers of 52 bits add up within 64
-_PANEL = 2 * simd.REGISTER_BYTES // 8  # reference rows whose sums with four queries take eight registers
+_PANEL = 16  # the same on every processor, as panels are pickled
+_WIDTH = 2 * simd.REGISTER_BYTES // 8  # reference rows whose sums with four queries take eight registers
 _AT_ONCE = 4
 _WORK_PER_BLOCK = 2**23  # pairs times columns
 
@@ -29,16 +30,16 @@ def _measure(panels: Floats, queries: Floats, first: int, reduced: Floats) -> No
     last = len(queries) - 1
     w, x = queries[first], queries[min(first + 1, last)]
     y, z = queries[min(first + 2, last)], queries[min(first + 3, last)]
-    for panel in range(len(panels)):
-        a = b = c = d = simd.full(0.0, _PANEL)
+    for start in range(0, reduced.shape[1], _WIDTH):
+        a = b = c = d = simd.full(0.0, _WIDTH)
         for column in range(len(w)):
-            values = simd.load(panels, (panel, column, 0), _PANEL)
+            values = simd.load(panels, (start // _PANEL, column, start % _PANEL), _WIDTH)
             a, b = add_column(a, values - w[column], SQUARED), add_column(b, values - x[column], SQUARED)
             c, d = add_column(c, values - y[column], SQUARED), add_column(d, values - z[column], SQUARED)
-        simd.store(reduced, (0, panel * _PANEL), a)
-        simd.store(reduced, (1, panel * _PANEL), b)
-        simd.store(reduced, (2, panel * _PANEL), c)
-        simd.store(reduced, (3, panel * _PANEL), d)
+        simd.store(reduced, (0, start), a)
+        simd.store(reduced, (1, start), b)
+        simd.store(reduced, (2, start), c)
+        simd.store(reduced, (3, start), d)
 
 
 @inline_kernel
@@ -120,7 +121,7 @@ def as_panels(reference: Floats) -> Floats:
 def mean_distances(panels: Floats, queries: Floats, k: int, tolerance: float, threads: int) -> Floats:
     """Give each query's mean distance to its k nearest among more than k rows.
 
-    A row within the `tolerance` is taken for the query itself, and one more is added in its place.
+    A row within the `tolerance` is taken for the query itself, so the sum then runs over k + 1 rows.
     """
     queries, means, room = np.ascontiguousarray(queries), np.empty(len(queries)), len(panels) * _PANEL
 

@@ -1,8 +1,8 @@
 """Rough distances in float32, from a packet of queries to the tree's boxes and points, and how far they may be off.
 
 Float32 could not tell near points apart if they were far from the origin. So each packet has its own *frame*, whose
-origin is one of its queries, and everything is moved there before it is rounded. A rough distance, unlike a reduced
-one, is then off by a small share of itself, plus a query's *slack*, which grows with its distance from the origin.
+origin is one of its queries, and everything is moved there before it is rounded. A distance is then off by a
+small share of itself, plus a query's *slack*, which grows with its distance from the origin.
 """
 
 from typing import NamedTuple

@@ -11,7 +11,7 @@ from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 from shiftod.runtime.threads import spans
 
 _INTERLEAVED = 16
-_LEVELS = 3
+_LEVELS = 3  # leaves may share a packet if their common ancestor is at most so many levels up
 
 
 @no_alloc_kernel

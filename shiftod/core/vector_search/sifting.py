@@ -14,12 +14,12 @@ from shiftod.core.neighbors.sieve import (
     KEPT,
     RANKED,
     Sieve,
-    clear_lanes,
     empty_group,
     is_flat,
     list_ranked,
     pour_rows,
     rank_rows,
+    separated_lanes,
 )
 from shiftod.core.neighbors.ties import keep_best
 from shiftod.core.norms import reduced_to_points
@@ -65,18 +65,18 @@ def _pour(batch: Batch, first: int, group: int, lanes: int) -> None:
 
 
 @inline_kernel
-def _close(batch: Batch, first: int, group: int, busy: int, clear: int) -> None:
+def _close(batch: Batch, first: int, group: int, busy: int, named: int) -> None:
     """Leave the list of each `busy` lane for `write_graph`, or empty if its neighbours are written here.
 
-    The `clear` lanes have not been poured, as their keys name their neighbours.
+    The `named` lanes have not been poured, as their keys name their neighbours.
 
     batch : its sieve, lists and graph are written
     """
     sieve, lists, neighbors = batch.sieve, batch.lists, batch.found.neighbors
-    in_order = 0 if batch.with_distances or not clear else clear & clear_lanes(sieve, group, as_index(lists.k))
+    in_order = 0 if batch.with_distances or not named else named & separated_lanes(sieve, group, as_index(lists.k))
     for lane in range(GROUP):
         query = as_index(group * GROUP + lane)
-        if clear >> lane & 1:
+        if named >> lane & 1:
             points = neighbors[first + query] if in_order >> lane & 1 else lists.ids[query, : lists.k]
             list_ranked(sieve, group, lane, points)
             lists.sizes[query] = lists.k
@@ -90,8 +90,8 @@ def _close(batch: Batch, first: int, group: int, busy: int, clear: int) -> None:
 def sift(batch: Batch, first: int, group: int, is_over: bool, patience: int) -> bool:
     """Tend a group that has been offered up to `WIDEST_OFFER` rows, or whose search `is_over`. Tell if it was emptied.
 
-    The sieve's lanes hold the batch's rows from `first` on. A group that has kept more rows than its `patience` drops
-    its blurred queries, and has its far ones measured.
+    The sieve's lanes hold the batch's rows from `first` on. A group that holds more rows than its `patience` drops its
+    blurred queries, and is poured if any is flat.
 
     batch : its sieve, lists and graph are written
     """
@@ -103,9 +103,9 @@ def sift(batch: Batch, first: int, group: int, is_over: bool, patience: int) -> 
         rank_rows(sieve, group, is_slow)
     if must_pour:
         busy = simd.bits(simd.load(sieve.cutoffs, group * GROUP, GROUP) >= 0)
-        clear = busy & clear_lanes(sieve, group, as_index(1)) if is_over else 0
-        _pour(batch, first, group, busy & ~clear)
+        named = busy & separated_lanes(sieve, group, as_index(1)) if is_over else 0
+        _pour(batch, first, group, busy & ~named)
         if is_over:
-            _close(batch, first, group, busy, clear)
+            _close(batch, first, group, busy, named)
         empty_group(sieve, group, is_over)
     return must_pour

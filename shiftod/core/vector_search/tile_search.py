@@ -91,7 +91,7 @@ def _search(tiles: Tiles, pairs: Floats32, home: int, batch: Batch) -> None:
         for group in range(2 * len(pairs)):
             if not is_over and group % 2 == 0:
                 _scan(tiles, section, pairs[group // 2], as_index(group), batch.norm, batch.sieve)
-            sift(batch, as_index(0), as_index(group), is_over, batch.sieve.room)
+            sift(batch, as_index(0), as_index(group), is_over, batch.sieve.room)  # a patience that never ends
     write_graph(batch.lists, batch.norm, batch.rows, batch.found, as_index(0))
 
 
@@ -108,7 +108,7 @@ def search_tiles(
 ) -> None:
     """Find the neighbours of `queries[rows]`, which lie near the place `home` in the order of the `tiles`.
 
-    With `exclude_self`, the queries are the points, and none is its own neighbour.
+    `exclude_self` and `with_distances` are as in `search_tree`.
     """
     count, n_pairs, k = len(rows), -(-len(rows) // QUERIES_PER_TILE), found.neighbors.shape[1] + exclude_self
     pairs = aligned_empty((n_pairs, points.shape[1] + 1, QUERIES_PER_TILE), np.float32)

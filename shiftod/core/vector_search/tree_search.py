@@ -5,8 +5,8 @@ each group of queries that is near enough measures the points, a *strip* at a ti
 Only the few that are left in the end are measured with the arithmetic of `norms`, so the result is exact. The number
 of strips tells `index` what a search costs.
 
-A query that the frame blurs, or has out of range, waits for another walk in a frame that suits it. To one that is
-far from all points, many look equally far in any frame. Once it has measured some, its boxes are tested exactly too.
+A query that the frame blurs, or has out of range, waits for another walk in a frame that suits it. No frame helps a
+flat one. Once it has measured some points, its boxes are tested exactly too.
 """
 
 import numpy as np
@@ -24,12 +24,14 @@ from shiftod.core.vector_search.frames import LARGEST_SCALE, STRIP, ZOOM, Four, 
 from shiftod.core.vector_search.sifting import Batch, sift
 from shiftod.core.vector_search.tree import LEAF_SIZE, Tree
 
-_PATIENCE = 4  # a group drops its blurred queries once it has kept this many times the rows that one query needs
+_PATIENCE = 4  # a group that holds this many times k + LEAF_SIZE rows may have a blurred or flat query
 
 
 @inner_kernel
 def _reach_exactly(box: Floats, queries: Floats, rows: Ints, radii: Floats, norm: int, reached: int) -> int:
-    """Keep those bits of `reached` whose queries have a box within their radii. No point inside rounds to less.
+    """Keep those bits of `reached` whose queries have the box within their radii.
+
+    Rounding is monotone, so no point in the box has a smaller reduced distance than the box itself.
 
     box : (2, n_columns)
     queries : (n_all_queries, n_columns)
@@ -185,7 +187,8 @@ def search_tree(
 ) -> int:
     """Find the neighbours of some packets of queries among the points of the `tree`, and count the strips.
 
-    With `exclude_self`, the queries are the points, and none is its own neighbour.
+    With `exclude_self`, the queries are the points, and none is its own neighbour. Without `with_distances`,
+    the graph's distances may be left unwritten.
 
     points : (n_points, n_columns)
     queries : (n_all_queries, n_columns)

@@ -286,7 +286,10 @@ class AutoShift(TableDetector):
         return (np.abs(given - values) > _ROUNDING * np.abs(values)) & ~is_rounded  # nor is a trip through float32
 
     def _score(self, rows: Floats, order: Ints, left_out: bool) -> Floats:
-        """Score the rows in `order`, which are unscaled and of the used columns, in blocks to spare memory."""
+        """Score the rows in `order`, which are unscaled and of the used columns, in blocks to spare memory.
+
+        The other rows' scores are left unset.
+        """
         scores = np.empty(len(rows))
 
         def score(span: slice) -> None:

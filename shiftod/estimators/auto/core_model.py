@@ -19,7 +19,7 @@ from shiftod.estimators.input.checks import auto_k
 from shiftod.runtime.threads import free_threads, run_each, spans
 
 _ISOLATION_K = 10
-_ROWS_PER_NEIGHBOR = 8  # with no more reference rows than this for each, measuring them all beats a search
+_ROWS_PER_NEIGHBOR = 8  # up to so many reference rows for each neighbour, measuring them all beats a search
 _LEAST_ENDS_SPREAD = 0.1
 _FEWEST_ROWS = 512  # in a thread's share
 

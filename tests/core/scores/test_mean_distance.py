@@ -21,3 +21,7 @@ def test_the_means_are_the_twins_in_any_order_of_the_rows(shape, count, width, k
     means = mean_distances(as_panels(reference), queries, k, 1e-100, 2)
     np.testing.assert_allclose(means, naive_means(reference, queries, k, 1e-100), rtol=1e-12)
     np.testing.assert_array_equal(mean_distances(as_panels(reference[::-1]), queries, k, 1e-100, 1), means)
+
+
+def test_panels_are_laid_out_alike_on_every_processor_as_they_are_pickled():
+    np.testing.assert_array_equal(as_panels(np.arange(64.0).reshape(32, 2))[1, 0], np.arange(32, 64, 2))
