@@ -3,8 +3,8 @@
 The queries are in *groups* that fill a register, and each has a lane. A *row* holds the rough reduced distances from a
 group to one point, and is kept if it is within some query's *cutoff*. Sorting networks rank each lane's least
 values, from which its cutoff follows. They rank *keys*: a value's leading bits, above its row's *slot*. If a query's
-k-th key is well apart from the next, the first k name its neighbours. If not, its rows within the cutoff are *poured* into its
-shortlist.
+k-th key is well apart from the next, the first k name its neighbours. If not, its rows within the cutoff are
+*poured* into its shortlist.
 
 The work of ranking a row grows with k. So for a large k the rows are dealt into *hands*, each of which ranks its
 share of k. The greatest of the hands' last values then has at least k points within it.

@@ -1,9 +1,9 @@
 """Exact neighbour search among vectors. This module chooses between the searches, and shares out the queries.
 
 A kd-tree wins when few of its leaves are near a query, however many columns there are. When most are near,
-matrix products in tiles win. To tell which, a *probe* searches for a few groups of points in the tree and counts the work.
-Wide data is first offered to `code_index`, whose tiles are of bytes. Nothing is timed, so the choice is the same in
-every run. All the searches give the same bits.
+matrix products in tiles win. To tell which, a *probe* searches for a few groups of points in the tree and counts the
+work. Wide data is first offered to `code_index`, whose tiles are of bytes. Nothing is timed, so the choice is the same
+in every run. All the searches give the same bits.
 """
 
 import math
