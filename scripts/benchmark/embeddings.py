@@ -33,11 +33,11 @@ def _docstring_lines() -> list[str]:
 def _embed_texts(tokenizer_path: str, model_path: str) -> Array:
     """Embed each text as the mean of its tokens' vectors. Texts of one length go together, so none is padded."""
     from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 
-    tokenizer, model = Tokenizer.from_file(tokenizer_path), InferenceSession(model_path)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
+    settings = Tokenizer.from_file(tokenizer_path)
+    settings.padding, settings.truncation = None, Truncation(max_length=_MOST_TOKENS)
+    tokenizer, model = settings.compile(), InferenceSession(model_path)
     tokens, vectors = [tokenizer.encode(text).ids for text in _docstring_lines()], []
     for length in sorted(set(map(len, tokens))):
         alike = np.array([ids for ids in tokens if len(ids) == length])
@@ -52,8 +52,8 @@ def _inputs() -> Iterator[tuple[str, Callable[[], Array]]]:
         yield f"ResNet-18 vectors of {len(paths)} image sets", lambda: np.vstack([np.load(path)["X"] for path in paths])
     try:
         import onnxruntime  # noqa: F401
-        import tokenizers  # noqa: F401
         from huggingface_hub import try_to_load_from_cache
+        from tokenizers import Truncation  # noqa: F401
     except ImportError:
         return
     files = [try_to_load_from_cache(_MODEL, name) for name in _MODEL_FILES]

@@ -14,6 +14,7 @@ from shiftod import set_progress
 
 _FEWEST_RUNS, _MOST_RUNS = 3, 200
 _ENOUGH_SECONDS = 0.25
+_MORE_TURNS, _SHORT_SECONDS = 2, 0.6
 _LONG_SECONDS = 1.0  # such a run varies little, so two are enough
 _LONG_PEER_SECONDS = 4.0  # warming up is no great share of such a run, so one is enough
 _COMPILING_SECONDS = 20.0  # a shorter first run of ours may have been mostly compiling
@@ -86,6 +87,10 @@ def measure(case: Case) -> dict[str, Any]:
     for name, contender in case.peers.items():
         if (taken := least_time(contender, data, _LONG_PEER_SECONDS, peer_seconds)[0]) < peer_seconds:
             peer, peer_seconds = name, taken
+    # A shared machine has slow spells that outlast a short job's runs, so the two take more turns.
+    for _ in range(_MORE_TURNS if peer and peer_seconds / case.peers[peer].factor + seconds < _SHORT_SECONDS else 0):
+        seconds = min(seconds, least_time(case.ours, data, _COMPILING_SECONDS)[0])
+        peer_seconds = min(peer_seconds, least_time(case.peers[peer], data, _LONG_PEER_SECONDS)[0])
     peer_seconds = peer_seconds if peer else math.nan
     target = math.nan if seconds < _UNNOTICED_SECONDS else case.target
     ours = {"job": case.job, "input": case.input, "seconds": seconds, "peak_mb": round(peak)}
