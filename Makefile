@@ -39,7 +39,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.has-peers
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m scripts.benchmark
+	env -u OPENBLAS_L2_SIZE $(BIN)/python -m scripts.benchmark
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

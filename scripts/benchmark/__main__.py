@@ -26,8 +26,8 @@ from scripts.benchmark import (
     reruns,
     studies,
 )
-from scripts.benchmark.avx2 import hold_to_avx2, vector_target
 from scripts.benchmark.harness import measure
+from scripts.benchmark.instructions import hold_to_avx2, use_widest, vector_target
 from shiftod.experiments.run.provenance import library_versions, machine
 from shiftod.files import write_text
 
@@ -64,6 +64,8 @@ def main() -> None:
     args = parser.parse_args()
     if args.avx2:
         hold_to_avx2()
+    else:
+        use_widest()
     path = args.out / ("benchmark-avx2.csv" if args.avx2 else "benchmark.csv")
     cases = {(case.job, case.input): case for suite in SUITES for case in suite.cases()}
     if args.avx2:
