@@ -16,7 +16,7 @@ from shiftod.core.scaling import Scaler, sorted_columns
 from shiftod.core.scores.mean_distance import MOST_REFERENCE_ROWS, as_panels, mean_distances
 from shiftod.estimators.auto.terms import LEAST_RARITY_SPREAD, TOLERANCE, Sample, Taming, evenly
 from shiftod.estimators.input.checks import auto_k
-from shiftod.runtime.threads import free_threads, run_each, spans
+from shiftod.runtime.threads import run_each, spans
 
 _ISOLATION_K = 10
 _ROWS_PER_NEIGHBOR = 8  # up to so many reference rows for each neighbour, measuring them all beats a search
@@ -88,7 +88,8 @@ def _measure_each(scorers: list[_ViewScorer], rows: Floats, threads: int) -> Flo
     def measure(piece: tuple[int, slice]) -> None:
         means[piece] = scorers[piece[0]].mean_distances(rows[piece[1]])
 
-    shares = spans(len(rows), max(-(-len(rows) // free_threads(threads)), _FEWEST_ROWS))
+    # Halves, whatever the threads: BLAS may round a row by its place in the block.
+    shares = spans(len(rows), max(-(-len(rows) // 2), _FEWEST_ROWS))
     run_each(measure, list(product(range(len(scorers)), shares)), threads)
     return means
 
